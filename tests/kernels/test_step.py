@@ -44,7 +44,7 @@ def test_every_space_and_noise(space, noise):
     ],
     ids=repr,
 )
-def test_more_arms_than_one_leaf_of_the_ball_tree_holds(space):
+def test_more_arms_than_one_group_of_the_ball_tree_holds(space):
     problem = lb.Problem(space, lambda x: 0.5, lipschitz=1, best=0.5)
     assert len(check_against_reference(lb.Zooming(), problem, 2000, seed=0).arms) > 50
 
@@ -119,21 +119,41 @@ def test_the_vector_scan_against_its_twin(p, count, dim):
     assert _core.lengths_from(np.ascontiguousarray(points.T), points[0], p).tolist() == expected
 
 
-def test_arms_a_hair_apart_in_many_dimensions_do_not_deepen_the_ball_tree():
-    features = np.full((41, 1536), 0.3)
-    features[:39, 0] += np.arange(39) * 1e-9
-    features[39], features[40] = 0, 1
-    problem = lb.Problem(lb.Points(features), [0.5] * 41, lipschitz=1e9)
-    assert len(lb.simulate(lb.Zooming(), problem, 5000, seed=0).arms) == 41
+def check_points_against_their_matrix(points, means, lipschitz, policy, horizon):
+    """The cover of a matrix has no tree and no surveys. Gives the number of arms."""
+    matrix = lb.Metric([geometry_of(points).distances_from(point) for point in range(points.size)])
+    problems = (lb.Problem(space, means, lipschitz=lipschitz) for space in (points, matrix))
+    run, expected = (lb.simulate(policy, problem, horizon, seed=0, checkpoints=1) for problem in problems)
+    assert_same_run(run, expected)
+    return len(run.arms)
 
 
-def test_a_ball_tree_past_its_depth_for_halving():
-    """Each point stands out on an axis of its own, so each takes forty halvings to set apart."""
+def test_arms_a_hair_apart_in_many_dimensions():
     features = np.vstack([0.3 + 1e-12 * np.eye(120), np.zeros(120), np.ones(120)])
-    points = lb.Points(features)
-    matrix = lb.Metric([geometry_of(points).distances_from(point) for point in range(122)])
-    problems = (lb.Problem(space, [0.5] * 122, lipschitz=3e11) for space in (points, matrix))
-    assert_same_run(*(lb.simulate(lb.Zooming(), problem, 50_000, seed=0) for problem in problems))
+    arms = check_points_against_their_matrix(lb.Points(features), [0.5] * 122, 3e11, lb.Zooming(), 50_000)
+    assert arms == 122
+
+
+@pytest.mark.parametrize("p", [1, 2, math.inf])
+def test_a_ball_tree_of_three_levels_around_a_peak(p):
+    rng = np.random.default_rng(0)
+    features = rng.normal(0, 0.1, (2000, 5)) * 10 ** rng.uniform(-2, 0, (2000, 1))
+    means = np.maximum(0, 0.9 - 0.5 * np.linalg.norm(features, p, axis=1))
+    assert check_points_against_their_matrix(lb.Points(features, p=p), means, 1, lb.Zooming(), 10**10) > 32**2
+
+
+def test_a_ball_tree_forgets_each_phase():
+    points = lb.Points(np.random.default_rng(0).random((300, 3)))
+    assert check_points_against_their_matrix(points, [0.5] * 300, 4, lb.Zooming(anytime=True), 50_000) > 500
+
+
+@pytest.mark.parametrize("p", [2, math.inf])
+@pytest.mark.parametrize("apart", [3, 1e5, 1e9])
+def test_single_precision_hides_no_ball_whose_edge_is_at_a_point(p, apart):
+    lattice = np.indices((25, 25)).reshape(2, -1).T / 10
+    features = np.random.default_rng(0).permutation(np.vstack([lattice, lattice + apart]))
+    policy = lb.Zooming(radius=lambda plays, horizon: 0.1 + 1e-9)
+    assert check_points_against_their_matrix(lb.Points(features, p=p), [0.5] * 1250, 1, policy, 10) > 100
 
 
 @pytest.mark.parametrize(

@@ -33,6 +33,20 @@ def test_kernels_equal_their_twins_whatever_the_constants(seed):
     assert len(np.unique(step._sites, axis=0)) == len(step.arms)
 
 
+@pytest.mark.parametrize("noise", NOISE_KINDS)
+@pytest.mark.parametrize("space", ["interval", "box", "points", "taxonomy"])
+def test_hoos_streaks_end_in_time(space, noise):
+    """A small nu keeps the tree shallow, so its leaves are played again and again."""
+    for seed in range(3):
+        rng = np.random.default_rng([seed, NOISE_KINDS.index(noise)])
+        policy, problem = lb.HOO(nu=0.1, rho=0.5, c=0.5), random_problem(space, noise, rng)
+        step, slow = (
+            lb.simulate(policy, problem, 1500, seed=seed, engine=engine, trace=True, checkpoints=30**seed)
+            for engine in ("step", "reference")
+        )
+        assert_same_run(step, slow)
+
+
 @pytest.mark.parametrize("kind", ["ticks", "points", "metric", "graph", "taxonomy"])
 @pytest.mark.parametrize("seed", range(6))
 def test_a_finite_partition_ends_in_every_point_once(kind, seed):

@@ -1,219 +1,260 @@
-# Finds the balls that may lie over a point: a k-d tree of their centres that knows each subtree's
-# extent and largest reach. It compares coordinates only, and needs no triangle inequality.
+# Finds the balls that may lie over a point. It compares coordinates only, so the space need not be metric.
+#
+# The balls stand in a row of *slots*. Each group of FAN slots has an *entry* one level up; so has each group
+# of those entries, and so on. An entry keeps three things about the balls below it:
+#
+# - Their *extent*, the least box around their centres. Sorting the row as a k-d tree keeps that small.
+# - Their *limit*, the largest reach, in a gauge that is no larger than the norm and quick to scan: the
+#   squared l_2 length for p <= 2, and the largest gap above that.
+# - Their *hollow*, how near any of them comes to the origin, which is put where the balls are smallest.
+#   Large balls ring a peak, and in several dimensions their extent and limit alone would seem to reach it.
+#
+# A search still meets many groups, so they are laid out for vector instructions, in single precision.
 
 cdef extern from "vector.h" nogil:
-    enum: BUCKET
-    uint64_t within_limits(
-        const double* columns, const double* limits, Py_ssize_t dim, const double* origin, bint squares
+    enum: FAN, HOLLOWS, LOWS
+    const double FLT_EPSILON
+    Py_ssize_t sift_groups(
+        const float* level, Py_ssize_t to_high, Py_ssize_t dim, bint squares, const float* point, float away,
+        const int32_t* groups, Py_ssize_t count, int32_t* entries,
     )
 
 cdef enum:
-    DEEP = 2200  # more halvings than one axis can take; past it, every cut must part some centres
-
-
-cdef struct TreeNode:
-    double limit          # at least the limit of every ball below; tightened as searches pass
-    double cut            # centres above it on `axis` are in the second child
-    Py_ssize_t axis
-    Py_ssize_t children   # the first of two, or 0 in a leaf
-    Py_ssize_t bucket, filled
+    MOST_LEVELS = 7   # enough for 2^35 balls
+    REACH_WEIGHT = 5  # beside the coordinates, in the sort
 
 
 @cython.final
 cdef class BallTree(Kernel):
-    """A ball's limit is its reach in a gauge no larger than the norm, and quick to scan: the squared
-    l_2 length for p <= 2, and the largest gap above that. Callers test what is found exactly."""
+    """Arms come in the order of their numbers. Callers test what is found exactly."""
 
-    cdef Py_ssize_t dim
-    cdef double gauge
-    cdef double* bounds     # of the space: dim lows, then dim highs
-    cdef double* scratch    # a region while adding
-    cdef TreeNode* nodes
-    cdef double* extents    # by node: the least box around its centres, as dim lows and dim highs
-    cdef Py_ssize_t node_count, bucket_count
-    cdef double* columns    # by bucket, axis and slot
-    cdef double* limits     # by bucket and slot
-    cdef Py_ssize_t* arms   # by bucket and slot
-    cdef Py_ssize_t* slots  # by arm
-    cdef Py_ssize_t* leaves  # by bucket
-    cdef Py_ssize_t* found
-    cdef Py_ssize_t found_count
+    cdef Py_ssize_t dim, count, height
+    cdef bint squares
+    cdef double* centres  # by arm
+    cdef double* reaches  # by arm
+    cdef int32_t* slots   # by arm
+    cdef int32_t* arms    # by slot
+    cdef float* levels[MOST_LEVELS]  # an entry that is not in use has a limit of 0
+    cdef double* origin   # of the single-precision coordinates
+    cdef double unit      # and their unit, a length that is typical of a reach
+    cdef float* point     # the one that is searched for
+    cdef int32_t* groups  # of the level that is being searched
+    cdef int32_t* found
 
-    def __cinit__(self, const double[::1] bounds, double p):
-        self.dim = bounds.shape[0] // 2
-        self.gauge = 2.0 if p <= 2.0 else INFINITY
-        self.own(&self.bounds)
-        self.own(&self.scratch)
-        self.own(&self.nodes)
-        self.own(&self.extents)
-        self.own(&self.columns)
-        self.own(&self.limits)
-        self.own(&self.arms)
+    def __cinit__(self, Py_ssize_t dim, double p, double unit):
+        self.dim, self.squares, self.unit = dim, p <= 2.0, unit
+        self.own(&self.centres)
+        self.own(&self.reaches)
         self.own(&self.slots)
-        self.own(&self.leaves)
+        self.own(&self.arms)
+        self.own(&self.origin)
+        self.own(&self.point)
+        self.own(&self.groups)
         self.own(&self.found)
-        reserve(&self.bounds, 2 * self.dim * sizeof(double))
-        reserve(&self.scratch, 2 * self.dim * sizeof(double))
-        reserve(&self.nodes, sizeof(TreeNode))
-        reserve(&self.extents, 2 * self.dim * sizeof(double))
-        memcpy(self.bounds, &bounds[0], 2 * self.dim * sizeof(double))
-        self.clear()
+        for level in range(MOST_LEVELS):
+            self.own(&self.levels[level])
+        reserve(&self.origin, dim * sizeof(double))
+        reserve(&self.point, dim * sizeof(float))
 
     cdef void clear(self) noexcept nogil:
-        self.node_count = self.bucket_count = 0
-        self.new_leaf()
+        cdef Py_ssize_t level
+        for level in range(self.height):
+            memset(self.levels[level], 0, capacity(self.levels[level]))
+        self.count = self.height = 0
 
-    cdef void new_leaf(self) noexcept nogil:
-        cdef double* extent = &self.extents[2 * self.dim * self.node_count]
-        cdef Py_ssize_t axis
-        for axis in range(self.dim):
-            extent[axis], extent[self.dim + axis] = INFINITY, -INFINITY
-        self.nodes[self.node_count] = TreeNode(0.0, 0.0, 0, 0, NONE, 0)
-        self.node_count += 1
+    cdef inline const double* centre(self, Py_ssize_t arm) noexcept nogil:
+        return &self.centres[arm * self.dim]
 
-    cdef inline void take_in(
-        self, Py_ssize_t at, const double* centre, Py_ssize_t stride, double limit
-    ) noexcept nogil:
-        cdef double* extent = &self.extents[2 * self.dim * at]
-        cdef Py_ssize_t axis
-        for axis in range(self.dim):
-            extent[axis] = min(extent[axis], centre[axis * stride])
-            extent[self.dim + axis] = max(extent[self.dim + axis], centre[axis * stride])
-        self.nodes[at].limit = max(self.nodes[at].limit, limit)
+    cdef Py_ssize_t add(self, Py_ssize_t arm, const double* centre, double reach) except -1 nogil:
+        """Gives the number of slots that it sorted.
 
-    cdef inline double limit_of(self, double reach) noexcept nogil:
-        reach *= 1.0 + 1e-9  # so that rounding never hides a ball
-        return reach * reach if self.gauge == 2.0 else reach
-
-    cdef inline void shrink(self, Py_ssize_t arm, double reach) noexcept nogil:
-        cdef Py_ssize_t slot = self.slots[arm]
-        cdef TreeNode* leaf = &self.nodes[self.leaves[slot // BUCKET]]
-        cdef bint was_largest = self.limits[slot] == leaf.limit
-        self.limits[slot] = self.limit_of(reach)
-        if was_largest:
-            leaf.limit = 0.0
-            for slot in range(leaf.bucket * BUCKET, leaf.bucket * BUCKET + leaf.filled):
-                leaf.limit = max(leaf.limit, self.limits[slot])
-
-    cdef int add(self, Py_ssize_t arm, const double* centre, double reach) except -1 nogil:
-        """The centre must differ from all that are there."""
-        cdef double limit = self.limit_of(reach)
-        cdef Py_ssize_t at = 0, depth = 0
-        cdef TreeNode* node
-        reserve(&self.slots, (arm + 1) * sizeof(Py_ssize_t))
-        reserve(&self.found, (arm + 1) * sizeof(Py_ssize_t))
-        memcpy(self.scratch, self.bounds, 2 * self.dim * sizeof(double))
-        while self.nodes[at].children or self.nodes[at].filled == BUCKET:
-            if not self.nodes[at].children:
-                self.split(at, depth)
-            depth += 1
-            node = &self.nodes[at]
-            self.take_in(at, centre, 1, limit)
-            if centre[node.axis] > node.cut:
-                self.scratch[node.axis], at = nextafter(node.cut, INFINITY), node.children + 1
-            else:
-                self.scratch[self.dim + node.axis], at = node.cut, node.children
-        self.open_bucket(at)
-        self.store(at, arm, centre, 1, limit)
-        return 0
-
-    cdef int open_bucket(self, Py_ssize_t at) except -1 nogil:
-        if self.nodes[at].bucket == NONE:
-            self.nodes[at].bucket = self.bucket_count
-            self.bucket_count += 1
-            reserve(&self.columns, self.bucket_count * BUCKET * self.dim * sizeof(double))
-            reserve(&self.limits, self.bucket_count * BUCKET * sizeof(double))
-            reserve(&self.arms, self.bucket_count * BUCKET * sizeof(Py_ssize_t))
-            reserve(&self.leaves, self.bucket_count * sizeof(Py_ssize_t))
-        self.leaves[self.nodes[at].bucket] = at
-        return 0
-
-    cdef void store(
-        self, Py_ssize_t at, Py_ssize_t arm, const double* centre, Py_ssize_t stride, double limit
-    ) noexcept nogil:
-        cdef TreeNode* leaf = &self.nodes[at]
-        cdef Py_ssize_t slot = leaf.bucket * BUCKET + leaf.filled, axis
-        for axis in range(self.dim):
-            self.columns[(leaf.bucket * self.dim + axis) * BUCKET + leaf.filled] = centre[axis * stride]
-        self.limits[slot], self.arms[slot], self.slots[arm] = limit, arm, slot
-        self.take_in(at, centre, stride, limit)
-        leaf.filled += 1
-
-    cdef int split(self, Py_ssize_t at, Py_ssize_t depth) except -1 nogil:
-        """Cut a full leaf across the axis along which its centres are most spread.
-
-        The cut halves its region, not its centres, so that arms that arrive in order do not make a chain.
+        Sorted runs of slots merge like the digits of a binary counter, and now and then the whole row is
+        sorted: more often in more dimensions, where a search loses more by each run.
         """
-        cdef Py_ssize_t bucket = self.nodes[at].bucket, children = self.node_count
-        cdef Py_ssize_t axis = 0, each, child, slot
-        cdef double low, high, spread = -1.0, cut = 0.0, x
-        cdef const double* centre
-        for each in range(self.dim):
-            low, high = INFINITY, -INFINITY
-            centre = &self.columns[(bucket * self.dim + each) * BUCKET]
-            for x in centre[:BUCKET]:
-                low, high = min(low, x), max(high, x)
-            if high - low > spread:
-                axis, spread, cut = each, high - low, cut_between(low, high)
-        if depth < DEEP:
-            cut = cut_between(self.scratch[axis], self.scratch[self.dim + axis])
-        reserve(&self.nodes, (children + 2) * sizeof(TreeNode))
-        reserve(&self.extents, (children + 2) * 2 * self.dim * sizeof(double))
-        self.new_leaf()
-        self.new_leaf()
-        self.nodes[at] = TreeNode(self.nodes[at].limit, cut, axis, children, NONE, 0)
-        for slot in range(BUCKET):
-            child = children + (self.columns[(bucket * self.dim + axis) * BUCKET + slot] > cut)
-            if slot == 0:
-                self.nodes[child].bucket = bucket
-            self.open_bucket(child)
-            centre = &self.columns[bucket * self.dim * BUCKET + slot]
-            slot += bucket * BUCKET
-            self.store(child, self.arms[slot], centre, BUCKET, self.limits[slot])
-        return 0
+        reserve(&self.centres, (arm + 1) * self.dim * sizeof(double))
+        reserve(&self.reaches, (arm + 1) * sizeof(double))
+        reserve(&self.slots, (arm + 1) * sizeof(int32_t))
+        reserve(&self.arms, (arm + 1) * sizeof(int32_t))
+        reserve(&self.groups, (arm + 1) * sizeof(int32_t))
+        reserve(&self.found, (arm + 1) * sizeof(int32_t))
+        memcpy(&self.centres[arm * self.dim], centre, self.dim * sizeof(double))
+        self.reaches[arm], self.arms[self.count] = reach, arm
+        self.count += 1
+        cdef Py_ssize_t run = self.count & -self.count
+        if run * min(2 * self.dim, 16) >= self.count:
+            run = self.count
+            memcpy(self.origin, self.centre(self.smallest_of_late(arm)), self.dim * sizeof(double))
+        self.sort(self.count - run, self.count)
+        self.write_from(self.count - run)
+        return run
+
+    cdef void shrink(self, Py_ssize_t arm, double reach) noexcept nogil:
+        """Hollows wait for the next sort."""
+        cdef Py_ssize_t at = self.slots[arm], level
+        self.reaches[arm] = reach
+        cdef float limit = self.limit_of(arm), before
+        for level in range(self.height):
+            before = self.entry(level, at)[0]
+            self.entry(level, at)[0] = limit
+            at //= FAN
+            if level + 1 == self.height or before < self.entry(level + 1, at)[0]:
+                return
+            limit = largest_of(self.entry(level, at * FAN), FAN)
 
     cdef Py_ssize_t find(self, const double* point) noexcept nogil:
-        """Fill `found`, and say how many there are."""
-        self.found_count = 0
-        self.search(0, point)
-        return self.found_count
+        """Fill `found` with arms, and say how many there are. The tree must not be empty."""
+        cdef Py_ssize_t count = 1, axis, level, at
+        for axis in range(self.dim):
+            self.point[axis] = self.single(point, axis)
+        cdef float away = self.length(self.point, 1)
+        self.found[0] = 0
+        for level in range(self.height - 1, -1, -1):
+            self.groups, self.found = self.found, self.groups
+            count = sift_groups(
+                self.levels[level], self.to_high(level), self.dim, self.squares, self.point, away,
+                self.groups, count, self.found,
+            )
+        for at in range(count):
+            self.found[at] = self.arms[self.found[at]]
+        return count
 
-    cdef inline bint may_reach(self, Py_ssize_t at, const double* point) noexcept nogil:
-        cdef const double* extent = &self.extents[2 * self.dim * at]
-        cdef double squares = 0.0, largest = 0.0, gap
+    # The entries.
+
+    cdef inline Py_ssize_t to_high(self, Py_ssize_t level) noexcept nogil:
+        """How far an entry's highs are after its lows. A ball's centre serves as both."""
+        return self.dim * FAN if level else 0
+
+    cdef inline Py_ssize_t group_size(self, Py_ssize_t level) noexcept nogil:
+        return LOWS + self.dim * FAN + self.to_high(level)
+
+    cdef inline float* entry(self, Py_ssize_t level, size_t at) noexcept nogil:
+        """Its numbers are FAN apart, and the first is its limit."""
+        return &self.levels[level][at // FAN * self.group_size(level) + at % FAN]
+
+    cdef inline float single(self, const double* point, Py_ssize_t axis) noexcept nogil:
+        return <float> min(max((point[axis] - self.origin[axis]) / self.unit, -1e15), 1e15)
+
+    cdef inline double length(self, const float* point, Py_ssize_t stride) noexcept nogil:
+        cdef double total = 0.0, x
         cdef Py_ssize_t axis
         for axis in range(self.dim):
-            gap = point[axis] - min(max(point[axis], extent[axis]), extent[self.dim + axis])
-            squares += gap * gap
-            largest = max(largest, fabs(gap))
-        return (squares if self.gauge == 2.0 else largest) <= self.nodes[at].limit
+            x = fabs(point[axis * stride])
+            total = total + x * x if self.squares else max(total, x)
+        return sqrt(total) if self.squares else total
 
-    cdef void search(self, Py_ssize_t at, const double* point) noexcept nogil:
-        cdef TreeNode* node = &self.nodes[at]
-        if not node.children:
-            if node.filled:
-                self.scan(node, point)
-            return
-        cdef bint lower = self.may_reach(node.children, point)
-        cdef bint upper = self.may_reach(node.children + 1, point)
-        if lower:
-            self.search(node.children, point)
-        if upper:
-            self.search(node.children + 1, point)
-        node.limit = max(self.nodes[node.children].limit, self.nodes[node.children + 1].limit)
+    cdef inline float limit_of(self, Py_ssize_t arm) noexcept nogil:
+        """With room for all that rounding and underflow can do, so that they never hide a ball."""
+        cdef double away = self.length(&self.entry(0, self.slots[arm])[LOWS], FAN)
+        cdef double reach = self.reaches[arm] / self.unit
+        cdef float limit = min(reach + FLT_EPSILON * ((self.dim + 8) * reach + 2.0 * away) + 1e-15, 1e30)
+        return limit * limit if self.squares else limit
 
-    cdef inline void scan(self, const TreeNode* leaf, const double* point) noexcept nogil:
-        cdef Py_ssize_t first = leaf.bucket * BUCKET
-        cdef const double* columns = &self.columns[first * self.dim]
-        cdef uint64_t bits = within_limits(columns, &self.limits[first], self.dim, point, self.gauge == 2.0)
-        bits &= (1ULL << leaf.filled) - 1
-        while bits:
-            self.found[self.found_count] = self.arms[first + count_bits(~bits & (bits - 1))]
-            self.found_count += 1
-            bits &= bits - 1
+    cdef int write_from(self, Py_ssize_t first) except -1 nogil:
+        """Write the entries of the slots from this one on, and those above them."""
+        cdef Py_ssize_t level = 0, last = self.count - 1, below = 0, at
+        while level == 0 or below > FAN:
+            reserve(&self.levels[level], (last // FAN + 1) * self.group_size(level) * sizeof(float))
+            for at in range(first if level < self.height else 0, last + 1):
+                if level == 0:
+                    self.write_ball(at)
+                else:
+                    self.enclose(level, at, min(below - at * FAN, <Py_ssize_t> FAN))
+            level, below, first, last = level + 1, last + 1, first // FAN, last // FAN
+        self.height = level
+        return 0
+
+    cdef inline void write_ball(self, Py_ssize_t slot) noexcept nogil:
+        cdef Py_ssize_t arm = self.arms[slot], axis
+        cdef float* entry = self.entry(0, slot)
+        self.slots[arm] = slot
+        for axis in range(self.dim):
+            entry[LOWS + axis * FAN] = self.single(self.centre(arm), axis)
+        entry[0] = self.limit_of(arm)
+        entry[HOLLOWS] = self.length(&entry[LOWS], FAN) - (sqrt(entry[0]) if self.squares else entry[0])
+
+    cdef inline void enclose(self, Py_ssize_t level, Py_ssize_t at, Py_ssize_t filled) noexcept nogil:
+        cdef float* entry = self.entry(level, at)
+        cdef const float* group = self.entry(level - 1, at * FAN)
+        cdef Py_ssize_t axis, row
+        entry[0], entry[HOLLOWS] = largest_of(group, filled), least_of(&group[HOLLOWS], filled)
+        for axis in range(self.dim):
+            row = LOWS + axis * FAN
+            entry[row] = least_of(&group[row], filled)
+            entry[row + self.to_high(level)] = largest_of(&group[row + self.to_high(level - 1)], filled)
+
+    # The order.
+
+    cdef Py_ssize_t smallest_of_late(self, Py_ssize_t newest) noexcept nogil:
+        """Searches are mostly near it, and single precision is finest at the origin."""
+        cdef Py_ssize_t smallest = newest, arm
+        for arm in range(newest - self.count // 16, newest):
+            if self.reaches[arm] < self.reaches[smallest]:
+                smallest = arm
+        return smallest
+
+    cdef inline double key(self, Py_ssize_t slot, Py_ssize_t axis) noexcept nogil:
+        """The reach counts as one more axis, since a large ball among small ones spoils their entry."""
+        cdef Py_ssize_t arm = self.arms[slot]
+        return self.centre(arm)[axis] if axis < self.dim else REACH_WEIGHT * min(self.reaches[arm], self.unit)
+
+    cdef void sort(self, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
+        """Cut the slots in two at a power of two, and sort each part."""
+        cdef Py_ssize_t first_part = FAN
+        if stop - start > FAN:
+            while 2 * first_part < stop - start:
+                first_part *= 2
+            self.cut(start, start + first_part, stop, self.widest_axis(start, stop))
+            self.sort(start, start + first_part)
+            self.sort(start + first_part, stop)
+
+    cdef Py_ssize_t widest_axis(self, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
+        """Judged by a sample of pairs."""
+        cdef Py_ssize_t widest = 0, axis, pair
+        cdef Py_ssize_t sample[FAN]
+        cdef double spread, most = 0.0
+        for pair in range(FAN):
+            sample[pair] = any_slot(start, stop, pair)
+        for axis in range(self.dim + 1):
+            spread = 0.0
+            for pair in range(1, FAN):
+                spread += fabs(self.key(sample[pair], axis) - self.key(sample[pair - 1], axis))
+            if spread > most:
+                widest, most = axis, spread
+        return widest
+
+    cdef void cut(self, Py_ssize_t start, Py_ssize_t border, Py_ssize_t stop, Py_ssize_t axis) noexcept nogil:
+        """Hoare's selection: afterwards no key before the border is higher than one after it."""
+        cdef Py_ssize_t left, right
+        cdef double pivot
+        while start < border < stop:
+            left, right, pivot = start, stop - 1, self.key(any_slot(start, stop, 0), axis)
+            while left <= right:
+                while self.key(left, axis) < pivot:
+                    left += 1
+                while self.key(right, axis) > pivot:
+                    right -= 1
+                if left <= right:
+                    self.arms[left], self.arms[right] = self.arms[right], self.arms[left]
+                    left, right = left + 1, right - 1
+            if border <= right:
+                stop = right + 1
+            else:
+                start = left
 
 
-cdef inline double cut_between(double low, double high) noexcept nogil:
-    """The middle, but below `high` even when the two are adjacent numbers."""
-    cdef double middle = 0.5 * (low + high)
-    return middle if middle < high else low
+cdef inline Py_ssize_t any_slot(Py_ssize_t start, Py_ssize_t stop, Py_ssize_t draw) noexcept nogil:
+    return start + ((branch(start + stop, draw) >> 32) * (stop - start) >> 32)
+
+
+cdef inline float least_of(const float* values, Py_ssize_t count) noexcept nogil:
+    cdef float least = values[0], value
+    for value in values[:count]:
+        least = min(least, value)
+    return least
+
+
+cdef inline float largest_of(const float* values, Py_ssize_t count) noexcept nogil:
+    cdef float largest = values[0], value
+    for value in values[:count]:
+        largest = max(largest, value)
+    return largest

@@ -244,14 +244,17 @@ cdef class PlacedCover(Cover):
     cdef Py_ssize_t dim
     cdef Norm norm
     cdef BallTree tree
-    cdef double* centres  # by arm
+    cdef double* space    # a copy of `bounds`
     cdef double rounding  # how far past its reach the tree must still find a ball
 
     def __cinit__(self, const double[::1] bounds, double p, double scale, double exponent, *_):
         self.dim = self.width = bounds.shape[0] // 2
         self.norm = Norm(p, scale, exponent)
-        self.tree = BallTree(bounds, p)
-        self.own(&self.centres)
+        self.own(&self.space)
+        reserve(&self.space, 2 * self.dim * sizeof(double))
+        memcpy(self.space, &bounds[0], 2 * self.dim * sizeof(double))
+        widest = max([bounds[self.dim + axis] - bounds[axis] for axis in range(self.dim)])
+        self.tree = BallTree(self.dim, p, min(widest, reach_of(&self.norm, 1.0)) or 1.0)
 
     cdef const double* coordinates(self) noexcept nogil:
         """Of `site`."""
@@ -261,9 +264,8 @@ cdef class PlacedCover(Cover):
         return reach_of(&self.norm, self.balls[arm].radius)
 
     cdef int added(self, Py_ssize_t arm) except -1 nogil:
-        reserve(&self.centres, (arm + 1) * self.dim * sizeof(double))
-        memcpy(&self.centres[arm * self.dim], self.coordinates(), self.dim * sizeof(double))
-        return self.tree.add(arm, self.coordinates(), self.reach(arm) + self.rounding)
+        cdef Py_ssize_t moved = self.tree.add(arm, self.coordinates(), self.reach(arm) + self.rounding)
+        return self.pulse.spend(10 * moved * self.dim)
 
     cdef void shrunk(self, Py_ssize_t arm) noexcept nogil:
         self.tree.shrink(arm, self.reach(arm) + self.rounding)

@@ -7,6 +7,12 @@ cdef int raise_too_fine() except -1 with gil:
     )
 
 
+cdef inline double cut_between(double low, double high) noexcept nogil:
+    """The middle, but below `high` even when the two are adjacent numbers."""
+    cdef double middle = 0.5 * (low + high)
+    return middle if middle < high else low
+
+
 cdef inline Py_ssize_t longest_side(const double* bounds, Py_ssize_t dim) noexcept nogil:
     cdef Py_ssize_t longest = 0, axis
     for axis in range(1, dim):
@@ -15,57 +21,27 @@ cdef inline Py_ssize_t longest_side(const double* bounds, Py_ssize_t dim) noexce
     return longest
 
 
-cdef enum:
-    SURVEYS = 8
-
-
 cdef class CellCover(PlacedCover):
-    """A ball that holds a cell lies over each of its points. A cell's centre is a point of its halves too,
-    and of their halves until an axis is cut again. So a *survey* of the balls over it serves them all."""
-
     cdef double* bounds  # by cell: dim lows, then dim highs
     cdef double* gaps
-    cdef double* surveyed   # by survey: its point
-    cdef Py_ssize_t* found  # by survey: room for every arm
-    cdef Py_ssize_t found_counts[SURVEYS]
-    cdef Py_ssize_t surveys  # made since the newest ball came; the latest few are kept
-    cdef Py_ssize_t* nearby  # the balls of the survey in hand
-    cdef Py_ssize_t nearby_count
+    cdef Surveyor surveyor
 
     def __cinit__(self, *_):
+        self.surveyor = Surveyor(self.tree, self.norm.p, self.norm.scale, self.norm.exponent)
         self.own(&self.bounds)
         self.own(&self.gaps)
-        self.own(&self.surveyed)
-        self.own(&self.found)
         reserve(&self.gaps, self.dim * sizeof(double))
-        reserve(&self.surveyed, SURVEYS * self.dim * sizeof(double))
 
     cdef int added(self, Py_ssize_t arm) except -1 nogil:
-        self.surveys = 0
-        reserve(&self.found, SURVEYS * (arm + 1) * sizeof(Py_ssize_t))
+        if arm == self.oldest:
+            self.surveyor.forget()
         return PlacedCover.added(self, arm)
 
-    cdef int survey(self, const double* low, const double* high) except -1 nogil:
-        """Set `nearby` to the balls that may lie over some one point of a box."""
-        cdef Py_ssize_t slot, axis
-        cdef double* point
-        cdef bint inside
-        for slot in range(min(self.surveys, <Py_ssize_t> SURVEYS)):
-            point, inside = &self.surveyed[slot * self.dim], True
-            for axis in range(self.dim):
-                inside &= (low[axis] <= point[axis]) & (point[axis] <= high[axis])
-            if inside:
-                self.nearby = &self.found[slot * (self.newest + 1)]
-                self.nearby_count = self.found_counts[slot]
-                return self.pulse.spend(self.nearby_count * self.dim)
-        slot = self.surveys % SURVEYS
-        self.surveys += 1
-        point, self.nearby = &self.surveyed[slot * self.dim], &self.found[slot * (self.newest + 1)]
-        for axis in range(self.dim):
-            point[axis] = 0.5 * (low[axis] + high[axis])
-        self.nearby_count = self.found_counts[slot] = self.tree.find(point)
-        memcpy(self.nearby, self.tree.found, self.nearby_count * sizeof(Py_ssize_t))
-        return self.pulse.spend(500 + self.nearby_count * self.dim)
+    cdef inline const Survey* measure(self, const double* low, const double* high) except NULL nogil:
+        """The survey in hand, having found what its balls need to hold a box."""
+        self.surveyor.measure(low, high)
+        self.pulse.spend(100 + self.surveyor.current.count * self.dim)
+        return self.surveyor.current
 
     cdef inline double* bounds_of(self, Py_ssize_t cell) noexcept nogil:
         return &self.bounds[2 * self.dim * cell]
@@ -77,25 +53,18 @@ cdef class CellCover(PlacedCover):
         reserve(&self.bounds, (self.cell_count + 1) * size)
         return self.new_cell()
 
-    cdef inline double need_of(self, Py_ssize_t arm, const double* low, const double* high) noexcept nogil:
-        """The distance from the arm to the farthest point of a box."""
-        cdef const double* centre = &self.centres[arm * self.dim]
-        cdef Py_ssize_t axis
-        for axis in range(self.dim):
-            self.gaps[axis] = max(centre[axis] - low[axis], high[axis] - centre[axis])
-        return distance_of(&self.norm, self.gaps, self.dim)
-
     cdef int find_owner(self, Py_ssize_t cell) except -1 nogil:
         """Give the cell to a ball that holds it, and say whether any does."""
         cdef const double* low = self.bounds_of(cell)
-        cdef Py_ssize_t arm
-        cdef double need
-        self.survey(low, low + self.dim)
+        self.surveyor.choose(low, low + self.dim, self.newest)
+        cdef const Survey* survey = self.measure(low, low + self.dim)
+        cdef const double* needs = self.surveyor.needs
+        cdef Py_ssize_t at
         self.candidate_count = 0
-        for arm in self.nearby[:self.nearby_count]:
-            need = self.need_of(arm, low, low + self.dim)
-            self.candidates[self.candidate_count] = Candidate(arm, need)
-            self.candidate_count += need <= self.balls[arm].radius
+        for at in range(survey.count):
+            if needs[at] <= self.balls[survey.arms[at]].radius:
+                self.candidates[self.candidate_count] = Candidate(survey.arms[at], needs[at])
+                self.candidate_count += 1
         return self.give_to_steadiest(cell)
 
 
@@ -112,7 +81,7 @@ cdef class BoxCover(CellCover):
     cdef int cut_up(self) except -1 nogil:
         self.tree.clear()
         self.new_box()
-        memcpy(self.bounds, self.tree.bounds, 2 * self.dim * sizeof(double))
+        memcpy(self.bounds, self.space, 2 * self.dim * sizeof(double))
         self.find_centre(0)
         self.loosen(0)
         return 0
@@ -136,23 +105,24 @@ cdef class BoxCover(CellCover):
         for axis in range(self.dim):
             self.gaps[axis] = 0.5 * (bounds[self.dim + axis] - bounds[axis])
         cdef double size = distance_of(&self.norm, self.gaps, self.dim)
-        if self.any_objects(size):  # those over another point of the cell are at hand, and mostly enough
+        if self.any_objects(size):  # the balls over another point of the cell are at hand, and mostly enough
             return True
-        self.survey(self.site, self.site)
-        return self.any_objects(size)
+        return self.surveyor.choose(self.site, self.site, self.newest) and self.any_objects(size)
 
     cdef int any_objects(self, double size) except -1 nogil:
-        cdef Py_ssize_t arm
-        for arm in self.nearby[:self.nearby_count]:
-            if self.objects(arm, size):
+        cdef const Survey* survey = self.measure(self.site, self.site)
+        cdef Py_ssize_t at
+        for at in range(survey.count):
+            if self.objects(survey.arms[at], self.surveyor.needs[at], size):
                 return True
         return False
 
-    cdef int objects(self, Py_ssize_t arm, double size) except -1 nogil:
+    cdef inline int objects(self, Py_ssize_t arm, double away, double size) except -1 nogil:
         """Whether the ball lies over `site`, and is small beside the cell or has `site` inside its slack."""
-        cdef double away = self.need_of(arm, self.site, self.site)
         cdef double inner = away / (1.0 - self.slack), large = size / self.slack
         cdef double more = 1.0 + 4.0 * DBL_EPSILON, less = 1.0 - 4.0 * DBL_EPSILON
+        if inner * less > self.balls[arm].radius and (away > large * more or self.reaches(arm, large * more)):
+            return False  # as with most balls, so it is worth finding out with fewer questions
         if not self.reaches(arm, away):
             return False
         if not self.reaches(arm, large * less) or self.reaches(arm, inner * more):
@@ -233,10 +203,11 @@ cdef class PointsCover(CellCover):
             return 0
         self.site[0] = self.groups[cell].lowest
         cdef const double* point = self.coordinates()
-        cdef Py_ssize_t arm
-        self.survey(point, point)
-        for arm in self.nearby[:self.nearby_count]:
-            if self.reaches(arm, self.need_of(arm, point, point)):
+        self.surveyor.choose(point, point, self.newest)
+        cdef const Survey* survey = self.measure(point, point)
+        cdef Py_ssize_t at
+        for at in range(survey.count):
+            if self.reaches(survey.arms[at], self.surveyor.needs[at]):
                 return self.halve(cell)
         self.loosen(cell)
         return 1

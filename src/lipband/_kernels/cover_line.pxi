@@ -20,7 +20,7 @@ cdef class LineCover(PlacedCover):
         self.rounding = 2.0 * DBL_EPSILON * max(abs(bounds[0]), abs(bounds[1]))
 
     cdef int cut_up(self) except -1 nogil:
-        cdef double low = self.tree.bounds[0], high = self.tree.bounds[1]
+        cdef double low = self.space[0], high = self.space[1]
         self.tree.clear()
         return self.open_gap(self.new_claim(low, high), 0.5 * (low + high))
 
@@ -87,7 +87,7 @@ cdef class LineCover(PlacedCover):
         while True:
             farthest[0] = Level(direction * end, NONE)
             for arm in self.tree.found[:found]:
-                centre, reach = direction * self.centres[arm], self.reach(arm)
+                centre, reach = direction * self.tree.centres[arm], self.reach(arm)
                 if centre - reach <= direction * end and centre + reach > farthest.value:
                     farthest[0] = Level(centre + reach, arm)
             if farthest.arm == NONE or not self.tighten(farthest.arm, EXACT if exactly else ROUGH):
@@ -97,7 +97,7 @@ cdef class LineCover(PlacedCover):
         """The least radius with which the edges of the arm's ball, as rounded, hold [left, right]."""
         if arm == NONE or left >= right:
             return 0.0
-        cdef double centre = self.centres[arm], fails = 0.0, holds = self.balls[arm].radius, reach
+        cdef double centre = self.tree.centres[arm], fails = 0.0, holds = self.balls[arm].radius, reach
         cdef double radius = 0.5 * holds
         while fails < radius < holds:
             reach = reach_of(&self.norm, radius)

@@ -174,6 +174,9 @@ cdef class Step(Engine):
     cdef inline int64_t read_run(self, Py_ssize_t arm, int64_t most, double* drawn) except -1 nogil:
         """Read as many plays as the arm is sure of, and say how many. No index is computed meanwhile."""
         cdef Lead lead = self.rule.lead(arm)
+        if lead.most == 1:
+            self.table.read(arm, 1, drawn)
+            return 1
         cdef const Row* row = &self.table.rows[arm]
         cdef double before = row.reader.total, spare = max(lead.spare, 0.0)
         cdef double per_draw = lead.per_reward * row.gain, per_play = lead.per_reward * row.base - 1.0

@@ -1,21 +1,37 @@
 # Thompson sampling on a fixed set of arms. Twin: reference/baselines.py, which explains the bar.
 
-cdef inline double next_gamma(uint64_t* stream, double shape) noexcept nogil:
-    cdef double d = shape - 1.0 / 3.0, c = 1.0 / sqrt(9.0 * d), x, v, u
+cdef struct Gamma:
+    # The constants of Marsaglia and Tsang's method, for one shape.
+    double d, c
+
+
+cdef inline void set_shape(Gamma* gamma, double shape) noexcept nogil:
+    if gamma.d != shape - 1.0 / 3.0:
+        gamma.d = shape - 1.0 / 3.0
+        gamma.c = 1.0 / sqrt(9.0 * gamma.d)
+
+
+cdef inline double next_gamma(uint64_t* stream, Gamma gamma) noexcept nogil:
+    cdef double d = gamma.d, x, y, v, u
     while True:
         x = next_normal(stream)
-        v = 1.0 + c * x
+        y = gamma.c * x
+        v = 1.0 + y
         if v <= 0.0:
             continue
-        v = v * v * v
         u = next_uniform(stream)
-        if u < 1.0 - 0.0331 * (x * x) * (x * x) or log(u) < 0.5 * x * x + d * (1.0 - v + log(v)):
+        # The chance of a rejection is at most 3/4 d y^4 / min(1, v). The 1e-13 allows for rounding.
+        if 0.75 * d * (y * y) * (y * y) < (1.0 - u - 1e-13 * d) * (v - 0.5 * (y + fabs(y))):
+            return d * (v * v * v)
+        v = v * v * v
+        if log(u) < 0.5 * x * x + d * (1.0 - v + log(v)):
             return d * v
 
 
 cdef struct Belief:
     int64_t successes
     double a, b  # Beta(a, b); or the normal's mean and standard deviation
+    Gamma gamma_a, gamma_b
     double hat   # the mass of the envelope above the bar; 1 for an arm that is drawn in every round
     double ceiling, low_bar  # the mass only falls as the bar rises: from `low_bar` on it is at most this
 
@@ -74,22 +90,25 @@ cdef class ThompsonRule(Rule):
         self.activate_all(sites)
         reserve(&self.beliefs, self.size * sizeof(Belief))
         for arm in range(self.size):
-            self.beliefs[arm] = Belief(0, 1.0, 1.0, 1.0, 1.0, INFINITY)
+            self.believe(arm)
+            self.beliefs[arm].hat = 1.0
             self.calendar.add(arm, 0.0)
 
     cdef inline double draw(self, Py_ssize_t arm, uint64_t* stream) noexcept nogil:
         cdef Belief* belief = &self.beliefs[arm]
         if self.contest.normal:
             return belief.a + belief.b * next_normal(stream)
-        cdef double x = next_gamma(stream, belief.a)
-        return x / (x + next_gamma(stream, belief.b))
+        cdef double x = next_gamma(stream, belief.gamma_a)
+        return x / (x + next_gamma(stream, belief.gamma_b))
 
     cdef inline void book(self, Py_ssize_t arm, double uniform) noexcept nogil:
         """`uniform` decides the wait until the arm's next try, and is drawn here if it is 0."""
         cdef double hat = self.beliefs[arm].hat, wait = 0.0
         if hat < 1.0:
             wait = log(uniform or next_uniform(&self.contest.stream)) / log1p(-max(hat, 1e-100))
-        self.calendar.move(arm, -<double> (self.contest.clock + <int64_t> min(wait, 1e15)))
+        cdef double date = self.contest.clock + <int64_t> min(wait, 1e15)
+        if self.calendar.value(arm) != -date:
+            self.calendar.move(arm, -date)
 
     cdef inline void believe(self, Py_ssize_t arm) noexcept nogil:
         cdef Belief* belief = &self.beliefs[arm]
@@ -99,6 +118,8 @@ cdef class ThompsonRule(Rule):
             belief.b = self.sigma / sqrt(tally.answers + 1.0)
         else:
             belief.a, belief.b = 1.0 + belief.successes, 1.0 + (tally.answers - belief.successes)
+            set_shape(&belief.gamma_a, belief.a)
+            set_shape(&belief.gamma_b, belief.b)
         belief.low_bar = INFINITY
 
     cdef inline void measure(self, Belief* belief) noexcept nogil:

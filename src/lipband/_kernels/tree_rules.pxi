@@ -1,5 +1,6 @@
-# HOO, HCT and VHCT. Twin: reference/trees.py, which computes every U and B afresh in every round.
-# Here they are stored, and a reward changes only those between its arm's node and the root.
+# Rules that descend a tree of cells, and HCT and VHCT. Twin: reference/trees.py, which computes every U
+# and B afresh in every round. Here they are stored, and a reward changes only those between its arm's node
+# and the root.
 
 cdef double LEAST_VARIANCE = 1e-3
 
@@ -161,79 +162,6 @@ cdef class TreeRule(Rule):
 
     cdef int recount(self, Py_ssize_t arm) except -1 nogil:
         return self.report(arm, 0, 0.0)
-
-
-@cython.final
-cdef class HOORule(TreeRule):
-    cdef double confidence, finest
-
-    def __init__(self, partition, double confidence, double finest):
-        self.confidence, self.finest = confidence, finest
-
-    cdef Py_ssize_t select(self) except -1 nogil:
-        cdef Py_ssize_t at = 0
-        while self.nodes[at].onward != NONE:
-            at = self.nodes[at].onward
-        self.pulse.work += 10
-        return self.centre_arm(self.descend(at, False))
-
-    cdef int rate(self, Py_ssize_t at) except -1 nogil:
-        cdef CellNode* node = &self.nodes[at]
-        cdef double resolution = self.partition.resolutions[at]
-        if node.answers:
-            node.mean = node.total / node.answers
-        node.upper = node.mean + resolution + sqrt(self.confidence / node.plays)
-        node.ripe = resolution > self.finest or at == 0
-
-    cdef int credit(self, Py_ssize_t arm, News news) except -1 nogil:
-        cdef Py_ssize_t at = self.arms[arm].node
-        cdef CellNode* node
-        while at != NONE:
-            node = &self.nodes[at]
-            node.plays += news.plays
-            node.answers += news.answers
-            node.total += news.reward
-            self.revise(at)
-            node.onward = NONE
-            if node.answers and node.parent != NONE and self.nodes[node.parent].ripe:
-                return self.credit_above(at, news)
-            at = node.parent
-
-    cdef inline int credit_above(self, Py_ssize_t at, News news) except -1 nogil:
-        """The same for the nodes above one that has answers. They stay ripe, so this needs no branches."""
-        cdef CellNode* nodes = self.nodes
-        cdef CellNode* node = &nodes[at]
-        cdef const double* resolutions = self.partition.resolutions
-        cdef double bound = node.bound, confidence = self.confidence, other
-        cdef Py_ssize_t first, sibling
-        cdef bint second_leads
-        while at:
-            first = (at - 1) | 1
-            sibling = 2 * first + 1 - at
-            other = nodes[sibling].bound
-            second_leads = nodes[first + 1].bound > nodes[first].bound
-            at = node.parent
-            node = &nodes[at]
-            node.plays += news.plays
-            node.answers += news.answers
-            node.total += news.reward
-            node.mean = node.total / node.answers
-            node.upper = node.mean + resolutions[at] + sqrt(confidence / node.plays)
-            bound = min(node.upper, max(bound, other))
-            node.bound, node.onward = bound, first + second_leads
-        return 0
-
-    def recommend(self):
-        cdef Py_ssize_t at = 0, first = self.nodes[0].children
-        cdef CellNode* halves
-        while first != NONE and self.nodes[first].answers + self.nodes[first + 1].answers:
-            halves = &self.nodes[first]
-            if halves[0].answers == halves[1].answers:
-                at = first + (halves[1].total > halves[0].total)
-            else:
-                at = first + (halves[1].answers > halves[0].answers)
-            first = self.nodes[at].children
-        return tuple([self.partition.centres[at * self.width + axis] for axis in range(self.width)])
 
 
 cdef class HCTRule(TreeRule):
