@@ -147,7 +147,13 @@ def test_a_ball_tree_forgets_each_phase():
     assert check_points_against_their_matrix(points, [0.5] * 300, 4, lb.Zooming(anytime=True), 50_000) > 500
 
 
-@pytest.mark.parametrize("p", [2, math.inf])
+@pytest.mark.parametrize("p", [1.3, 1.7, 4, 6])
+def test_a_norm_between_the_ball_trees_gauges(p):
+    points = lb.Points(np.random.default_rng(0).random((300, 6)), p=p)
+    assert check_points_against_their_matrix(points, [0.5] * 300, 1, lb.Zooming(), 20_000) > 64
+
+
+@pytest.mark.parametrize("p", [1, 2, math.inf])
 @pytest.mark.parametrize("apart", [3, 1e5, 1e9])
 def test_single_precision_hides_no_ball_whose_edge_is_at_a_point(p, apart):
     lattice = np.indices((25, 25)).reshape(2, -1).T / 10

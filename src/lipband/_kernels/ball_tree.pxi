@@ -4,18 +4,19 @@
 # of those entries, and so on. An entry keeps three things about the balls below it:
 #
 # - Their *extent*, the least box around their centres. Sorting the row as a k-d tree keeps that small.
-# - Their *limit*, the largest reach, in a gauge that is no larger than the norm and quick to scan: the
-#   squared l_2 length for p <= 2, and the largest gap above that.
+# - Their *limit*, the largest reach, in whichever *gauge* is nearest to the norm: the sum of the gaps, the
+#   sum of their squares, or the largest.
 # - Their *hollow*, how near any of them comes to the origin, which is put where the balls are smallest.
 #   Large balls ring a peak, and in several dimensions their extent and limit alone would seem to reach it.
 #
-# A search still meets many groups, so they are laid out for vector instructions, in single precision.
+# A search still meets many groups, so they are laid out for vector instructions, in single precision. That
+# tells apart balls up to a million reaches from the origin; farther off, a search finds more than it needs.
 
 cdef extern from "vector.h" nogil:
-    enum: FAN, HOLLOWS, LOWS
+    enum: FAN, HOLLOWS, LOWS, LARGEST, SUM, SQUARES
     const double FLT_EPSILON
     Py_ssize_t sift_groups(
-        const float* level, Py_ssize_t to_high, Py_ssize_t dim, bint squares, const float* point, float away,
+        const float* level, Py_ssize_t to_high, Py_ssize_t dim, int gauge, const float* point, float away,
         const int32_t* groups, Py_ssize_t count, int32_t* entries,
     )
 
@@ -29,7 +30,8 @@ cdef class BallTree(Kernel):
     """Arms come in the order of their numbers. Callers test what is found exactly."""
 
     cdef Py_ssize_t dim, count, height
-    cdef bint squares
+    cdef int gauge
+    cdef double stretch   # the most that a length in the gauge can be, if it is 1 in the norm
     cdef double* centres  # by arm
     cdef double* reaches  # by arm
     cdef int32_t* slots   # by arm
@@ -42,7 +44,9 @@ cdef class BallTree(Kernel):
     cdef int32_t* found
 
     def __cinit__(self, Py_ssize_t dim, double p, double unit):
-        self.dim, self.squares, self.unit = dim, p <= 2.0, unit
+        self.gauge = SUM if p < 1.4 else SQUARES if p <= 4.0 else LARGEST
+        cdef double power = 1.0 if self.gauge == SUM else 2.0 if self.gauge == SQUARES else INFINITY
+        self.dim, self.unit, self.stretch = dim, unit, pow(dim, max(0.0, 1.0 / power - 1.0 / p))
         self.own(&self.centres)
         self.own(&self.reaches)
         self.own(&self.slots)
@@ -111,7 +115,7 @@ cdef class BallTree(Kernel):
         for level in range(self.height - 1, -1, -1):
             self.groups, self.found = self.found, self.groups
             count = sift_groups(
-                self.levels[level], self.to_high(level), self.dim, self.squares, self.point, away,
+                self.levels[level], self.to_high(level), self.dim, self.gauge, self.point, away,
                 self.groups, count, self.found,
             )
         for at in range(count):
@@ -139,15 +143,18 @@ cdef class BallTree(Kernel):
         cdef Py_ssize_t axis
         for axis in range(self.dim):
             x = fabs(point[axis * stride])
-            total = total + x * x if self.squares else max(total, x)
-        return sqrt(total) if self.squares else total
+            total = max(total, x) if self.gauge == LARGEST else total + (x if self.gauge == SUM else x * x)
+        return self.unfold(total)
+
+    cdef inline double unfold(self, double folded) noexcept nogil:
+        return sqrt(folded) if self.gauge == SQUARES else folded
 
     cdef inline float limit_of(self, Py_ssize_t arm) noexcept nogil:
         """With room for all that rounding and underflow can do, so that they never hide a ball."""
         cdef double away = self.length(&self.entry(0, self.slots[arm])[LOWS], FAN)
-        cdef double reach = self.reaches[arm] / self.unit
+        cdef double reach = self.stretch * self.reaches[arm] / self.unit
         cdef float limit = min(reach + FLT_EPSILON * ((self.dim + 8) * reach + 2.0 * away) + 1e-15, 1e30)
-        return limit * limit if self.squares else limit
+        return limit * limit if self.gauge == SQUARES else limit
 
     cdef int write_from(self, Py_ssize_t first) except -1 nogil:
         """Write the entries of the slots from this one on, and those above them."""
@@ -170,7 +177,7 @@ cdef class BallTree(Kernel):
         for axis in range(self.dim):
             entry[LOWS + axis * FAN] = self.single(self.centre(arm), axis)
         entry[0] = self.limit_of(arm)
-        entry[HOLLOWS] = self.length(&entry[LOWS], FAN) - (sqrt(entry[0]) if self.squares else entry[0])
+        entry[HOLLOWS] = self.length(&entry[LOWS], FAN) - self.unfold(entry[0])
 
     cdef inline void enclose(self, Py_ssize_t level, Py_ssize_t at, Py_ssize_t filled) noexcept nogil:
         cdef float* entry = self.entry(level, at)
