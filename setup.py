@@ -13,7 +13,9 @@ KERNELS = sorted(path for suffix in ("pxi", "h") for path in PACKAGE.glob(f"_ker
 # Fused multiply-adds would round differently from the plain-Python twins. MSVC makes none under
 # /fp:precise, from Visual Studio 2022 on.
 MSVC_FLAGS = ["/O2", "/fp:precise"]
-GCC_FLAGS = ["-O3", "-ffp-contract=off", "-fno-math-errno", "-g0", "-Wno-unused-function"]  # and clang's
+# These are clang's too. Ignoring errno and traps changes no result, and lets loops be vectorised.
+GCC_FLAGS = ["-O3", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math"]
+GCC_FLAGS += ["-g0", "-Wno-unused-function"]
 SANITIZERS = ["-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all"]
 
 

@@ -1,10 +1,10 @@
-"""The compiled core. Each included file has one job, and a twin in lipband.reference."""
+"""The compiled core. Each included file has one job, and most have a twin in lipband.reference."""
 
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
 from libc.float cimport DBL_EPSILON, DBL_MAX
 from libc.math cimport (
-    INFINITY, M_E, M_PI, NAN, exp, expm1, fabs, floor, lgamma, log, log1p, nextafter, pow, sqrt,
+    INFINITY, M_E, M_PI, NAN, exp, expm1, fabs, lgamma, log, log1p, nextafter, pow, sqrt,
 )
 from libc.stdint cimport int32_t, int64_t, uint64_t
 from libc.stdlib cimport free, realloc
@@ -34,7 +34,7 @@ include "_kernels/elimination.pxi"
 
 include "_kernels/post.pxi"
 include "_kernels/step.pxi"
-include "_kernels/row_halves.pxi"
+include "_kernels/blocks.pxi"
 include "_kernels/row_search.pxi"
 include "_kernels/leap_brackets.pxi"
 include "_kernels/leap.pxi"

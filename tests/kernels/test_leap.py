@@ -131,13 +131,26 @@ def test_constant_rows_and_rounded_ties_at_the_longest_horizon(policy, means):
     )
 
 
-def test_progress_keeps_moving_on_moss():
+@pytest.mark.parametrize(("problem", "size"), [(lb.problems.flat, 1000), (lb.problems.parabola, 10_000)])
+def test_progress_keeps_moving_on_moss(problem, size):
     reports = []
-    policy = lb.Grid(lb.MOSS(), size=5000)
-    lb.simulate(policy, lb.problems.cone(), 10**12, seed=0, checkpoints=1, progress=reports.append)
-    assert reports == sorted(reports)
-    assert len(set(reports)) >= 3
-    assert 0 < reports[-1] <= 10**12
+    policy = lb.Grid(lb.MOSS(), size=size)
+    lb.simulate(policy, problem(), 10**12, seed=0, checkpoints=1, progress=reports.append)
+    moving = [rounds for rounds in reports if rounds]
+    assert len(moving) >= 4
+    assert (np.diff(moving) > 0).all()
+    assert moving[-1] <= 10**12
+
+
+@pytest.mark.parametrize("policy", POLICIES[:-1], ids=repr)
+@pytest.mark.parametrize("noise", [lb.Bernoulli(), lb.Gaussian(0.5)], ids=repr)
+def test_wrong_guesses_change_nothing(policy, noise):
+    """With many long rows some guesses miss, and other checkpoints lead to other guesses."""
+    means = 0.5 + np.linspace(0, 1e-6, 40)  # all differ, so that the regret shows any wrong count
+    problem = lb.Problem(lb.Points(np.linspace(0, 0.01, 40)), means, lipschitz=1, noise=noise)
+    rounds = np.geomspace(10**10, 10**12, 31).round()
+    every, some = (lb.simulate(policy, problem, 10**12, seed=0, checkpoints=rounds[::n]) for n in (1, 3))
+    np.testing.assert_array_equal(every.curve[::3], some.curve)
 
 
 @pytest.mark.parametrize("seed", range(8000, 8060))

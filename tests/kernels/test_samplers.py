@@ -96,6 +96,15 @@ def test_twins_draw_the_same(kernel, sampler, cases):
         assert kernel(7, 500, *case).tolist() == expected, case
 
 
+@pytest.mark.parametrize(("half", "successes"), HALVES)
+def test_draws_side_by_side_are_those_made_one_by_one(half, successes):
+    tried = _core.try_left_halves(7, DRAWS, half, successes)
+    settled = ~np.isnan(tried)
+    np.testing.assert_array_equal(tried[settled], _core.sample_left_half(7, DRAWS, half, successes)[settled])
+    if min(successes, 2 * half - successes) > 100:
+        assert settled.mean() > 0.8
+
+
 @pytest.mark.parametrize("z", [1, 1.5, 15.5, 16, 300, 1e6 + 0.5, 5e14])
 def test_log_gamma_rise_against_a_sum(z):
     expected = math.fsum(math.log1p(j / z) for j in range(5000))

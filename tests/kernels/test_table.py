@@ -1,4 +1,5 @@
 import math
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -107,20 +108,40 @@ def test_a_block_stays_within_its_bounds(chance, normal):
             assert least <= averages.min() <= averages.max() <= most
 
 
-@pytest.mark.parametrize(
-    ("length", "successes"), [(128, 64), (512, 256), (512, 60), (2048, 1024), (2048, 1900)]
-)
+BLOCKS = [(128, 64), (512, 256), (512, 60), (2048, 1024), (2048, 1900)]
+
+
+def chance_of_a_dip(successes, floors):
+    """That a random order of the successes is under its floor after some play: exact, by counting paths."""
+    so_far, chances, failed = np.arange(successes + 1), np.eye(1, successes + 1)[0], 0.0
+    for play, floor in enumerate(floors):
+        rising = chances * np.minimum((successes - so_far) / (len(floors) - play), 1)
+        chances = chances - rising + np.roll(rising, 1)
+        failed += chances[so_far < floor].sum()
+        chances[so_far < floor] = 0
+    assert chances.sum() == pytest.approx(1)
+    return failed
+
+
+@pytest.mark.parametrize(("length", "successes"), BLOCKS)
 def test_the_bound_fails_as_rarely_as_stated(length, successes):
-    """The exact chance that a random order of the successes dips below the bound, by counting paths."""
     start = 2**40
     first = start * successes // length
     least, _ = average_bounds(twin.Block(start, start + length, first, first + successes), False)
-    so_far, chances, failed = np.arange(successes + 1), np.eye(1, successes + 1)[0], 0.0
-    for play in range(length):
-        rising = chances * np.minimum((successes - so_far) / (length - play), 1)
-        chances = chances - rising + np.roll(rising, 1)
-        below = (first + so_far) / (start + play + 1) < least
-        failed += chances[below].sum()
-        chances[below] = 0
-    assert chances.sum() == pytest.approx(1)
-    assert failed <= math.exp(-45)
+    floors = [float(Fraction(least) * (start + play) - first) - 1e-3 for play in range(1, length + 1)]
+    assert chance_of_a_dip(successes, floors) <= math.exp(-45)
+
+
+@pytest.mark.parametrize(("length", "successes"), BLOCKS)
+@pytest.mark.parametrize("ratio", [0.05, 0.5, 1, 3])
+def test_a_block_that_is_skipped_crosses_a_sloping_line_as_rarely(length, successes, ratio):
+    """At level 0 the line is minus count * bonus. It is put as near to the block as a query lets it be."""
+
+    def is_skipped(before):
+        start = {"count": 1, "total": 0, "bonus": before}
+        stop = {"count": 1 + length, "total": successes, "bonus": (ratio * before - successes) / (1 + length)}
+        return _core.skips_block(0.0, start, stop)
+
+    before = next(filter(is_skipped, np.arange(0, 20 * length, 0.25)))
+    line = np.linspace(-before, successes - ratio * before, length + 1)
+    assert chance_of_a_dip(successes, line[1:]) <= math.exp(-45)

@@ -66,9 +66,21 @@ cdef inline double bonus_at(const Bonus* bonus, int64_t count) noexcept nogil:
     """For the shapes that ignore the mean. It never rises with the count, even as rounded."""
     if bonus.shape == ROOT_SHAPE:
         return bonus.weight * sqrt(bonus.confidence / (count + bonus.shift))
+    return other_bonus_at(bonus, count)
+
+
+cdef double other_bonus_at(const Bonus* bonus, int64_t count) noexcept nogil:
+    """Apart, so that the common shape is inlined."""
     if bonus.shape == GIVEN_SHAPE:
         return bonus.weight * (<GivenRadius> bonus.given).at(count)
     return bonus.weight * sqrt(log(bonus.confidence / count) / count) if count < bonus.confidence else 0.0
+
+
+cdef inline double concave_until(const Bonus* bonus) noexcept nogil:
+    """Up to this count, count * bonus is concave, and is computed to a few roundings."""
+    if bonus.shape == MOSS_SHAPE:
+        return 0.5 * bonus.confidence
+    return INFINITY if bonus.shape == ROOT_SHAPE else 0.0
 
 
 cdef inline double index_from(const Bonus* bonus, double mean, int64_t count) noexcept nogil:
@@ -87,6 +99,20 @@ cdef double least_index(const Bonus* bonus, double least, double most, int64_t c
     cdef double share = bonus.confidence / (count + 1)
     cdef double radius = sqrt(variance * share) + 1.5 * share
     return radius if bonus.shape == BALL_SHAPE else least + bonus.weight * radius
+
+
+cdef inline bint may_be_below(
+    const Bonus* bonus, double least, double most, int64_t count, double level
+) noexcept nogil:
+    """False only if `least_index` is at least the level. KL-UCB's seldom has to be solved for."""
+    cdef double width = (level - least) * (1.0 + 100.0 * KL_ERROR), room = 1.0 - least
+    if bonus.shape == KL_SHAPE and width <= 0.0:
+        return False
+    if bonus.shape != KL_SHAPE or not (1e-200 < least and 1e-8 < width < room):
+        return least_index(bonus, least, most, count) < level
+    cdef double divergence = least * log_shortfall(width / least, log1p(width / least))
+    divergence += room * log_shortfall(-width / room, log1p(-width / room))
+    return divergence * count > bonus.confidence
 
 
 cdef inline double log_shortfall(double x, double logarithm) noexcept nogil:

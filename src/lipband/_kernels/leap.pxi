@@ -23,7 +23,7 @@ cdef struct Era:
     Level floor  # the lowest level that it reached
 
 
-cdef Level TOP = Level(INFINITY, NONE)
+cdef double COARSEST = 1.0 / 4, FINEST = 1.0 / 2048  # grains; after the finest comes none
 
 
 cdef double radius_in_leap(void* leap, Py_ssize_t arm, double need) except -1.0 nogil:
@@ -48,11 +48,13 @@ cdef class Leap(Engine):
 
     cdef int64_t era, settled_era
     cdef Level floor                # the lowest level of this era so far
+    cdef double lull                # every arm but the newest began this era below this value
     cdef Era* eras                  # the past ones that no later one went below, so with rising floors
     cdef Py_ssize_t era_count
 
     cdef Ranking ceilings           # by the index at the ceiling
     cdef int64_t ceiling_total
+    cdef double grain               # by about this share a ceiling may be higher than it need be
     cdef double deepest             # the lowest level of this phase
 
     def __init__(self, IndexRule rule, TreeTable table, listener, int64_t horizon):
@@ -60,24 +62,30 @@ cdef class Leap(Engine):
         self.zooming = rule if isinstance(rule, ZoomingRule) else None
         self.search = RowSearch(rule, table)
         if self.zooming is not None:
-            self.radii = RowSearch(rule, table)
-            self.radii.bonus = &self.zooming.ball
             self.zooming.cover.gauge = Gauge(radius_in_leap, <void*> self)
+            if self.zooming.radius == "bernstein":
+                self.radii = RowSearch(rule, table)
+                self.radii.bonus = &self.zooming.ball
         self.brackets = Brackets(self.search)
         self.events, self.ceilings = Ranking(), Ranking()
         self.own(&self.tracks)
         self.own(&self.eras)
 
     cdef int64_t count_of(self, Py_ssize_t arm) noexcept nogil:
-        return self.brackets.of[arm].low
+        return self.brackets.of[arm].low.count
 
     cdef int run_to(self, int64_t rounds) except -1 nogil:
+        cdef Py_ssize_t arm
         if self.table.size == 0:
             self.begin_phase(0)
         while self.zooming is not None and rounds > self.zooming.phase_end:
             self.run_phase_to(self.zooming.phase_end - self.phase_start)
             self.begin_phase(self.zooming.phase_end)
         self.run_phase_to(rounds - self.phase_start)
+        if self.zooming is not None:  # later queries set out from these counts
+            for arm in range(self.arms.first, self.table.size):
+                if self.count_of(arm) > self.tracks[arm].now.count:
+                    self.move_on(arm, self.brackets.of[arm].low)
         return self.pulse.spend(0)
 
     cdef int begin_phase(self, int64_t start) except -1 nogil:
@@ -90,18 +98,22 @@ cdef class Leap(Engine):
         self.ceilings.clear()
         self.era += 1
         self.floor, self.deepest, self.mover, self.newborn = TOP, INFINITY, NONE, False
+        self.lull = INFINITY
         self.track_new_arms()
         return self.cover_the_rest() if self.zooming is not None else 0
 
     cdef int run_phase_to(self, int64_t rounds) except -1 nogil:
+        self.grain = COARSEST
         while self.known < rounds:
             self.pulse.rounds = max(self.pulse.rounds, self.phase_start + self.known)
             if not self.newborn:
                 if not self.handle_event():
-                    break
-            elif not self.has_reached(rounds):  # an activation belongs to the round after it
+                    return self.settle(rounds, -INFINITY)
+            elif self.seems_past(rounds) and self.is_past(rounds):
+                return 0  # an activation belongs to the round after it
+            else:
                 self.begin_era()
-        return self.settle(rounds)
+        return self.settle(rounds, self.floor.value)
 
     # Events.
 
@@ -120,7 +132,7 @@ cdef class Leap(Engine):
             if track.exact:
                 break
             lowest = Point(track.key_count, key.value)
-            self.search.lowest(key.arm, track.now.count, track.due, &lowest)
+            lowest = self.search.lowest(key.arm, track.now.count, track.due, lowest)
             track.key_count, track.exact = lowest.count, True
             self.events.move(key.arm, lowest.index)
         self.floor, self.deepest, self.mover = key, min(self.deepest, key.value), key.arm
@@ -161,9 +173,14 @@ cdef class Leap(Engine):
             return
         if arm == self.mover and self.floor.value < bound.index:
             bound = Point(0, self.floor.value)  # while it stays above that, no other arm gets a play
-        cdef double last = self.search.index_at(arm, due - 1)
-        if last < bound.index:
-            bound = Point(due - 1, last)
+        if arm == self.table.size - 1 and self.lull < bound.index:
+            bound = Point(0, self.lull)  # likewise
+        cdef int64_t step = 1  # a row's total is found sooner at a multiple of a power of two
+        while step < (due - track.now.count) >> 10:
+            step *= 2
+        cdef Point last = Point((due - 1) & -step, self.search.index_at(arm, (due - 1) & -step))
+        if last.index < bound.index:
+            bound = last
         track.key_count = bound.count
         self.events.move(arm, bound.index)
 
@@ -175,6 +192,7 @@ cdef class Leap(Engine):
         self.era_count += 1
         self.era += 1
         self.tracks[self.mover].since = self.era
+        self.lull = nextafter(max(self.floor.value, self.tracks[self.mover].now.index), INFINITY)
         self.floor, self.mover = TOP, NONE
         self.zooming.admit()
         self.track_new_arms()
@@ -184,6 +202,7 @@ cdef class Leap(Engine):
         """A new ball of radius under 1 may leave a gap, and then the same round activates more arms."""
         self.mend()
         while self.newborn:
+            self.lull = INFINITY
             self.zooming.admit()
             self.track_new_arms()
             self.mend()
@@ -194,7 +213,7 @@ cdef class Leap(Engine):
         cdef Point start = Point(0, self.arms.bonus.unplayed)
         self.add_rows()
         reserve(&self.tracks, self.table.size * sizeof(Track))
-        self.brackets.hold(self.table.size)
+        self.brackets.hold(self.arms.first, self.table.size, self.phase_start)
         for arm in range(first, self.table.size):
             self.tracks[arm] = Track(start, start, start, 0, 0, self.era, 0, INFINITY, 0, 0, False)
             self.events.add(arm, -INFINITY)
@@ -220,17 +239,14 @@ cdef class Leap(Engine):
         """Every arm but the mover stands at its first count below this."""
         return lower_of(self.floor_since(self.tracks[arm].since), self.floor)
 
-    cdef inline Point stand(self, Py_ssize_t arm, Point known, Level level) noexcept nogil:
-        """Where the arm stands once the level is reached, given a count that it has reached."""
-        cdef double threshold = threshold_of(level, arm)
-        if known.index < threshold:
-            return known
-        return self.search.first_below(arm, known.count, self.stop, threshold)
+    cdef inline double threshold_now(self, Py_ssize_t arm) noexcept nogil:
+        return INFINITY if arm == self.mover else threshold_of(self.level_of(arm), arm)
 
     cdef int64_t catch_up(self, Py_ssize_t arm) noexcept nogil:
         cdef Track* track = &self.tracks[arm]
-        if arm != self.mover:
-            self.move_on(arm, self.stand(arm, track.now, self.level_of(arm)))
+        cdef double threshold = self.threshold_now(arm)
+        if track.now.index >= threshold:
+            self.move_on(arm, self.search.first_below(arm, track.now.count, self.stop, threshold))
         return track.now.count
 
     cdef double gauge(self, Py_ssize_t arm, double need) except -1.0 nogil:
@@ -245,7 +261,7 @@ cdef class Leap(Engine):
         elif not ignores_mean(&self.arms.bonus):
             least = Point(0, self.zooming.least[arm])
             if self.catch_up(arm) > track.measured:
-                self.radii.lowest(arm, track.measured + 1, track.now.count + 1, &least)
+                least = self.radii.lowest(arm, track.measured + 1, track.now.count + 1, least)
                 track.measured, self.zooming.least[arm] = track.now.count, least.index
         elif need == EXACT:
             self.catch_up(arm)
@@ -256,9 +272,8 @@ cdef class Leap(Engine):
     cdef void try_radius(self, Py_ssize_t arm, double need) noexcept nogil:
         """Move the arm's track on to the first count with a smaller radius, if the arm has reached it."""
         cdef Track* track = &self.tracks[arm]
-        cdef double threshold = threshold_of(self.level_of(arm), arm)
-        cdef Point found = Point(NONE, threshold)
-        if arm == self.mover or track.now.index < threshold:
+        cdef double threshold = self.threshold_now(arm)
+        if track.now.index < threshold:
             return
         if track.now.count <= track.witness.count and track.witness.index < threshold:
             if self.zooming.radius_at(arm, track.witness.count) >= need:
@@ -266,7 +281,7 @@ cdef class Leap(Engine):
         cdef int64_t count = self.zooming.due_for(need)
         if not track.now.count < count < self.stop:
             return
-        self.search.any_below(arm, track.now.count, count, &found)
+        cdef Point found = self.search.any_below(arm, track.now.count, count, threshold)
         if found.count == NONE:
             self.move_on(arm, Point(count, INFINITY))
         else:
@@ -279,83 +294,62 @@ cdef class Leap(Engine):
         self.known = min(self.known + point.count - track.now.count, NEVER)
         track.now = point
 
-    cdef int catch_up_all(self) except -1 nogil:
-        cdef Py_ssize_t arm
-        for arm in range(self.arms.first, self.table.size):
-            self.catch_up(arm)
-            self.pulse.spend(1)
-        return 0
+    # Checkpoints.
 
-    cdef int has_reached(self, int64_t rounds) except -1 nogil:
-        """Whether that many rounds have been played. Mostly a sum of ceilings says no, with no search."""
+    cdef int seems_past(self, int64_t rounds) except -1 nogil:
+        """Whether that many rounds seem to have been played. A no is certain: it comes from the ceilings."""
         cdef Py_ssize_t arm
-        cdef Track* track
-        cdef int64_t stride, count, tries
-        cdef double growth = min(1.0, 0.25 * (rounds - self.ceiling_total) / (self.ceiling_total + 1.0))
+        cdef double likely_excess
         while self.ceiling_total < rounds:
             if self.ceilings.top().value < self.deepest:
                 return False
             arm = self.ceilings.top().arm
-            track = &self.tracks[arm]
-            stride, tries = 1, 0
-            while 2 * stride <= growth * max(track.now.count, track.ceiling):
-                stride *= 2
-            # A row's total is found sooner at a multiple of a power of two.
-            while self.ceilings.value(arm) >= self.deepest and self.ceiling_total < rounds:
-                count = (max(track.now.count, track.ceiling) + stride) & -stride
-                self.raise_ceiling(arm, min(count, self.stop))
-                stride = min(2 * stride if tries % 3 == 2 else stride, NEVER)
-                tries += 1
-                self.pulse.spend(100)
-        self.ceiling_total = 0
-        for arm in range(self.arms.first, self.table.size):
-            self.set_ceiling(arm, self.guess_stand(arm))
-        if self.ceiling_total < rounds:
-            return False
-        self.catch_up_all()
-        self.ceiling_total = 0
-        for arm in range(self.arms.first, self.table.size):
-            self.set_ceiling(arm, self.tracks[arm].now)
-        return self.known >= rounds
+            self.set_ceiling(arm, max(self.tracks[arm].now.count, self.tracks[arm].ceiling), self.deepest)
+        while True:
+            self.grain = self.grain / 8 if self.grain > FINEST else 0.0
+            self.ceiling_total = 0
+            for arm in range(self.arms.first, self.table.size):
+                self.tracks[arm].ceiling = 0
+                self.set_ceiling(arm, self.tracks[arm].now.count, self.threshold_now(arm))
+            if self.ceiling_total < rounds:
+                return False
+            likely_excess = self.grain + 0.1 * sqrt(self.grain)  # by rounding up, and by dips within a grain
+            if not self.grain or self.ceiling_total > rounds * (1.0 + likely_excess):
+                return True
 
-    cdef Point guess_stand(self, Py_ssize_t arm) noexcept nogil:
-        """Where the arm stands, or now and then a later count."""
+    cdef int set_ceiling(self, Py_ssize_t arm, int64_t start, double threshold) except -1 nogil:
         cdef Track* track = &self.tracks[arm]
-        cdef double threshold = threshold_of(self.level_of(arm), arm)
-        if arm == self.mover or track.now.index < threshold:
-            return track.now
-        track.witness = self.search.early_below(arm, track.now.count, self.stop, threshold)
-        return track.witness
-
-    cdef inline int set_ceiling(self, Py_ssize_t arm, Point point) except -1 nogil:
-        self.tracks[arm].ceiling = point.count
-        self.ceiling_total = min(self.ceiling_total + point.count, NEVER)
+        cdef Point point = track.now
+        if point.index >= threshold or start > point.count:
+            self.search.guess(HUNCH if self.grain <= FINEST else 0.0, self.grain)
+            point = self.search.first_below(arm, start, self.stop, threshold)
+            self.search.be_sure()
+        self.ceiling_total = min(self.ceiling_total + point.count - track.ceiling, NEVER)
+        track.ceiling = point.count
         self.ceilings.move(arm, point.index)
         return self.pulse.spend(1)
 
-    cdef inline void raise_ceiling(self, Py_ssize_t arm, int64_t count) noexcept nogil:
-        if count > self.tracks[arm].ceiling:
-            self.ceiling_total += count - self.tracks[arm].ceiling
-            self.tracks[arm].ceiling = count
-            self.ceilings.move(arm, self.search.index_at(arm, count))
+    cdef int is_past(self, int64_t rounds) except -1 nogil:
+        """Settle as if no arm were due, and say whether that round comes no later than the latest event."""
+        cdef Py_ssize_t arm
+        self.settle(rounds, self.floor.value)
+        if self.count_of(self.mover) < self.tracks[self.mover].now.count:
+            return True
+        for arm in range(self.arms.first, self.table.size):
+            self.catch_up(arm)
+            self.pulse.spend(1)
+        self.grain = 0.0  # it is too close for coarse ceilings to tell
+        return self.known >= rounds
 
-    cdef int settle(self, int64_t rounds) except -1 nogil:
+    cdef int settle(self, int64_t rounds, double late) except -1 nogil:
         """Find the counts at a round of this era."""
-        cdef bint passed = self.known >= rounds
         cdef Py_ssize_t arm
         cdef Track* track
-        cdef Bracket* bracket
-        cdef Point opening
-        if passed:
-            self.catch_up_all()
-        for arm in range(self.arms.first, self.table.size):
-            track, bracket = &self.tracks[arm], &self.brackets.of[arm]
-            bracket.high = track.now.count if passed else self.stop
-            if self.settled_era < self.era:
-                opening = track.now if track.learned < self.era else track.opening
-                opening = self.stand(arm, opening, self.floor_since(track.since))
-                bracket.low, bracket.index = opening.count, opening.index
-                self.pulse.spend(1)
+        cdef Point known
+        if self.settled_era < self.era:
+            for arm in range(self.arms.first, self.table.size):
+                track = &self.tracks[arm]
+                known = track.now if track.learned < self.era else track.opening
+                self.brackets.restart(arm, known, self.stop, threshold_of(self.floor_since(track.since), arm))
         self.settled_era = self.era
-        self.brackets.late = self.floor.value if passed else -INFINITY
-        return self.brackets.settle(self.arms.first, self.table.size, rounds, self.phase_start)
+        return self.brackets.settle(rounds, late)

@@ -3,128 +3,306 @@
 # "Arm a has just reached count n" names a moment of the run, and one query for each other arm gives its
 # count at that moment. So search among such moments, keeping a bracket of counts for each arm.
 # "The level has fallen to this value" names a moment too, and is a better guide while many arms are in doubt.
+#
+# The search is made first with guesses, which can only be too high. So a moment that seems early enough is
+# so, and one exact query for each arm finds the counts there. Little or nothing is then left to search.
 
 cdef enum:
     MANY_ARMS = 3
-    MOST_STALLS = 4  # tries in a row that gain little, as among ties, which no level parts
+    MOST_STALLS = 3       # levels in a row that gain little, as among ties, which no level parts
+    DOMINANT = 4          # a bracket with over 1 / DOMINANT of the total width is the best guide
+    GUESS_FROM = 1 << 14  # below this count a guess would save little, so the query is exact
 
 
 cdef struct Bracket:
-    int64_t low    # the count at a moment no later than the round sought
-    int64_t high   # at least the count at that round
-    double index   # at `low`
-    Point trial    # the count at the moment being tried
+    Point low         # at a moment no later than the round sought, or a guess at that
+    int64_t high      # at least the count at that round, unless it rests on guesses
+    Point trial       # at the moment being tried
+    int64_t sure      # where the guesses began
+    double threshold  # before any moment was tried, it went on from there to an index under this
 
 
 @cython.final
 cdef class Brackets(Kernel):
     cdef RowSearch search
-    cdef Bracket* of       # by arm
-    cdef Py_ssize_t* open  # the arms whose count is still in doubt, in order
+    cdef Pulse pulse
+    cdef Bracket* of             # by arm
+    cdef Py_ssize_t first, size  # the arms of this phase
+    cdef Py_ssize_t* open        # those whose count is still in doubt, in order
     cdef Py_ssize_t open_count
-    cdef double late       # a level that is reached too late, or minus infinity
+
+    cdef int64_t rounds   # of this phase, that the counts are to add up to
+    cdef int64_t before   # the rounds of the phases before it
+    cdef int64_t missing  # what the lows fall short by
+    cdef Level early      # that of the lows, if it is known
+    cdef Level late       # one that is thought to be reached too late; its value may be minus infinity
+    cdef bint guessing
+    cdef int64_t queries  # so far, for this round
 
     def __init__(self, RowSearch search not None):
-        self.search = search
+        self.search, self.pulse = search, search.rule.pulse
         self.own(&self.of)
         self.own(&self.open)
 
-    cdef int hold(self, Py_ssize_t size) except -1 nogil:
+    cdef int hold(self, Py_ssize_t first, Py_ssize_t size, int64_t before) except -1 nogil:
+        self.first, self.size, self.before = first, size, before
         reserve(&self.of, size * sizeof(Bracket))
         return reserve(&self.open, size * sizeof(Py_ssize_t))
 
-    cdef int settle(self, Py_ssize_t first, Py_ssize_t size, int64_t rounds, int64_t before) except -1 nogil:
-        """Raise the lows of these arms until they add up to `rounds`, in a phase after `before` others."""
-        cdef int64_t missing = rounds, played, step
-        cdef Py_ssize_t arm, tries = 0, stalls = 0, was_open = 0
+    cdef int restart(self, Py_ssize_t arm, Point known, int64_t stop, double threshold) except -1 nogil:
+        """Set out from where the arm, after a known count, first has an index under the threshold."""
+        cdef Bracket* bracket = &self.of[arm]
+        self.early, self.guessing = TOP, True
+        bracket.low = self.stand(arm, known, stop, threshold)
+        bracket.sure, bracket.threshold = known.count, threshold
+        return self.pulse.spend(1)
+
+    cdef int settle(self, int64_t rounds, double late) except -1 nogil:
+        """Raise the lows until they add up to `rounds`."""
         cdef Bracket* bracket
-        cdef double width, odds, level, was_wide = INFINITY, was_missing = INFINITY
-        cdef double lean = 1.0  # as in the Illinois method, doubled or halved while only one side moves
-        cdef bint was_early = False, was_late = False, by_level, has_gained
-        self.open_count = size - first
-        for arm in range(first, size):
-            self.open[arm - first] = arm
-            missing -= self.of[arm].low
-        for arm in range(first, size):
+        cdef Py_ssize_t arm
+        self.rounds, self.late, self.guessing, self.queries = rounds, Level(late, self.size), True, 0
+        self.close_in()
+        self.guessing = False
+        for arm in range(self.first, self.size):
+            self.check_guess(arm)
+        self.close_in()
+        for arm in range(self.first, self.size):
             bracket = &self.of[arm]
-            if missing and bracket.index == DBL_MAX:  # each arm once, in order
-                bracket.low, bracket.index = 1, self.search.index_at(arm, 1)
-                missing -= 1
-        while missing:
-            self.search.rule.pulse.rounds = max(self.search.rule.pulse.rounds, before + rounds - missing)
-            width = self.narrow(missing)
-            if width == missing:
-                for arm in self.open[:self.open_count]:
-                    bracket = &self.of[arm]
-                    bracket.low, bracket.index = bracket.high, self.search.index_at(arm, bracket.high)
+            bracket.sure, bracket.threshold = bracket.low.count, INFINITY
+        return 0
+
+    cdef int check_guess(self, Py_ssize_t arm) except -1 nogil:
+        cdef Bracket* bracket = &self.of[arm]
+        if bracket.low.count <= max(bracket.sure, <int64_t> GUESS_FROM):
+            return 0
+        cdef double threshold = min(bracket.threshold, threshold_of(self.early, arm))
+        cdef Point missed = self.search.first_below(arm, bracket.sure, bracket.low.count, threshold)
+        if missed.count < bracket.low.count:
+            bracket.low = missed
+        return self.report()
+
+    cdef inline int report(self) except -1 nogil:
+        """The lows move in a few jumps. So progress nears the round by queries: halfway after two an arm."""
+        cdef double gap = max(self.before + self.rounds - self.pulse.rounds, 0)
+        self.queries += 1
+        self.pulse.rounds += <int64_t> (gap / (self.queries + 2 * (self.size - self.first)))
+        return self.pulse.spend(1)
+
+    # The search.
+
+    cdef int close_in(self) except -1 nogil:
+        cdef int64_t played, step
+        cdef Py_ssize_t arm, tries = 0, stalls = 0
+        cdef double width, was_wide = INFINITY
+        cdef double share = 0.0  # the pivot's, of the plays of the last try, if that was an early moment
+        cdef Level level = TOP
+        cdef bint has_highs = False, is_curved = False
+        self.open_all()
+        while self.missing:
+            width = self.narrow()
+            if width <= self.missing:
+                return 0 if self.guessing else self.fill()
+            if width > 0.75 * was_wide:  # levels give way to moments after a few, and moments after one
+                stalls = (stalls + 1) % (MOST_STALLS + 1)
+            elif stalls < MOST_STALLS:
+                stalls = 0
+            is_curved = has_highs and (stalls > 0 or (is_curved and width > 8.0 * self.missing))
+            arm = self.widest()
+            if share and self.width_of(level.arm) == self.width_of(arm):
+                arm = level.arm
+            share *= arm == level.arm
+            level, step, was_wide = Level(NAN, self.size), self.width_of(arm), width
+            if not has_highs:
+                level.value = self.level_ahead(tries)
+            elif DOMINANT * step < width:
+                if stalls < MOST_STALLS:
+                    level.value = self.level_between(0.5 if is_curved else self.missing / width)
+                arm = self.last_in_turn(&step)
+            else:
+                step = self.step_within(step, width, share)
+            if level.value != level.value:
+                level = self.level_of_moment(arm, step)
+            if self.guessing and has_highs and above(self.late, level):  # the guesses disagree
                 break
-            odds = lean * missing
-            odds /= odds + (width - missing)
-            if stalls < MOST_STALLS:
-                has_gained = width < 0.9 * was_wide or missing < 0.9 * was_missing
-                stalls = 0 if has_gained or self.open_count < was_open else stalls + 1
-            was_wide, was_missing, was_open = width, missing, self.open_count
-            level = NAN
-            if self.open_count >= MANY_ARMS and stalls < MOST_STALLS:
-                if not was_late:
-                    level = self.level_by_means(missing, tries)
-                if not level > self.late:
-                    level = self.level_between(odds)
-                else:
-                    was_early = False  # which keeps the lean at 1
-            by_level = level == level
-            if by_level:
-                played = self.try_level(Level(level, size), NONE, 0)
+            played = self.try_level(level, step)
+            share = <double> step / played if level.arm == arm and played <= self.missing else 0.0
+            if played > self.missing:
+                self.lower_highs(level)
+                self.late = self.late if has_highs and above(self.late, level) else level
+                has_highs = True
             else:
-                arm = self.pivot(odds, tries == 0)
-                bracket = &self.of[arm]
-                if tries == 0 and bracket.high - bracket.low == missing:
-                    odds = 1.0  # nothing is known of the highs yet, and this moment is sure to give some
-                step = max(1, <int64_t> (odds * (bracket.high - bracket.low)))
-                played = self.try_moment(arm, bracket.low + step, &level)
-            if played <= missing:
-                missing -= played
-                lean = min(2.0 * lean, 1e18) if was_early else 1.0
-                was_early = True
-                for arm in self.open[:self.open_count]:
-                    self.of[arm].low, self.of[arm].index = self.of[arm].trial.count, self.of[arm].trial.index
-            else:
-                lean = 1.0 if was_early or not was_late else 0.5 * lean
-                was_early, was_late = False, True
-                self.late = max(self.late, level)
-                if not by_level:
-                    bracket.trial.count -= 1
-                for arm in self.open[:self.open_count]:
-                    self.of[arm].high = min(self.of[arm].high, self.of[arm].trial.count)
+                self.raise_lows(level, played)
+                if not has_highs and level.value <= self.late.value:
+                    self.late.value = -INFINITY
             tries += 1
         return 0
 
-    cdef double level_between(self, double odds) noexcept nogil:
-        """That share of the way down from the lows to `late`, or NaN."""
-        cdef double top = -INFINITY
+    cdef void open_all(self) noexcept nogil:
+        cdef Py_ssize_t arm
+        self.open_count, self.missing = self.size - self.first, self.rounds
+        for arm in range(self.first, self.size):
+            self.open[arm - self.first], self.of[arm].high = arm, NEVER
+            self.missing = max(self.missing - self.of[arm].low.count, 0)
+        for arm in range(self.first, self.size):
+            if self.missing and self.of[arm].low.index == DBL_MAX:  # each arm once, in order
+                self.of[arm].low = self.point_at(arm, 1)
+                self.missing -= 1
+
+    cdef double narrow(self) noexcept nogil:
+        """Drop the brackets that have closed, and give the total width of the rest."""
+        cdef Py_ssize_t arm, kept = 0
+        cdef double width = 0.0  # exact while it matters, and it cannot overflow
+        for arm in self.open[:self.open_count]:
+            self.of[arm].high = min(self.of[arm].high, self.of[arm].low.count + self.missing)
+            width += self.width_of(arm)
+            self.open[kept] = arm
+            kept += self.width_of(arm) > 0
+        self.open_count = kept
+        return width
+
+    cdef int64_t try_level(self, Level level, int64_t step) except -1 nogil:
+        """Set the trial counts for a level, whose own arm goes on by `step`. Say how many plays that adds.
+
+        A count past its bracket is cut to one past, and shows that the moment is too late.
+        """
+        cdef Bracket* bracket
+        cdef int64_t played = 0
         cdef Py_ssize_t arm
         for arm in self.open[:self.open_count]:
-            top = max(top, self.of[arm].index)
-        return top - odds * (top - self.late) if -INFINITY < self.late < top else NAN
+            bracket = &self.of[arm]
+            if arm == level.arm:
+                bracket.trial = self.point_at(arm, bracket.low.count + step)
+            else:
+                bracket.trial = self.stand(arm, bracket.low, bracket.high + 1, threshold_of(level, arm))
+            if bracket.trial.count > bracket.low.count:
+                played = min(played + bracket.trial.count - bracket.low.count, NEVER)
+                played = NEVER if bracket.trial.count > bracket.high else played
+                self.report()
+        self.pulse.spend(self.open_count)
+        return played
 
-    cdef double level_by_means(self, int64_t missing, Py_ssize_t tries) noexcept nogil:
-        """A guess at the level at the round sought, or NaN."""
+    cdef void raise_lows(self, Level level, int64_t played) noexcept nogil:
+        cdef Py_ssize_t arm
+        self.early, self.missing = lower_of(self.early, level), self.missing - played
+        for arm in self.open[:self.open_count]:
+            self.of[arm].low = self.of[arm].trial
+
+    cdef void lower_highs(self, Level level) noexcept nogil:
+        cdef Py_ssize_t arm
+        for arm in self.open[:self.open_count]:
+            self.of[arm].high = min(self.of[arm].high, self.of[arm].trial.count - (arm == level.arm))
+
+    cdef int fill(self) except -1 nogil:
+        cdef Py_ssize_t arm
+        for arm in self.open[:self.open_count]:
+            self.of[arm].low = self.point_at(arm, self.of[arm].high)
+        return 0
+
+    cdef inline int64_t width_of(self, Py_ssize_t arm) noexcept nogil:
+        return self.of[arm].high - self.of[arm].low.count
+
+    # Queries.
+
+    cdef inline Point point_at(self, Py_ssize_t arm, int64_t count) noexcept nogil:
+        return Point(count, self.search.index_at(arm, count))
+
+    cdef inline Point stand(self, Py_ssize_t arm, Point known, int64_t stop, double threshold) noexcept nogil:
+        """The first count, from a known one, whose index is under the threshold; or a guess at it."""
+        if known.index < threshold:
+            return known
+        if not self.guessing or stop <= GUESS_FROM:
+            return self.search.first_below(arm, known.count, stop, threshold)
+        if known.count < GUESS_FROM:
+            known = self.search.first_below(arm, known.count, GUESS_FROM, threshold)
+            if known.count < GUESS_FROM:
+                return known
+        self.search.guess(HUNCH, 0.0)
+        known = self.search.first_below(arm, known.count, stop, threshold)
+        self.search.be_sure()
+        return known
+
+    cdef Level level_of_moment(self, Py_ssize_t pivot, int64_t step) noexcept nogil:
+        """For when that arm has gone on by so many plays."""
+        cdef Point key = self.of[pivot].low
+        cdef Py_ssize_t arm
+        cdef double rival = -DBL_MAX
+        if not self.guessing:  # levels above the rival's leave the others as they are, so are all alike
+            for arm in self.open[:self.open_count]:
+                if arm != pivot:
+                    rival = max(rival, self.of[arm].low.index)
+            key.index = min(key.index, nextafter(rival, INFINITY))
+        elif key.count >= GUESS_FROM:
+            self.search.guess(HUNCH, 0.0)
+        key = self.search.lowest(pivot, key.count, key.count + step, key)
+        self.search.be_sure()
+        return Level(key.index, pivot)
+
+    # What to try next, which affects only the speed. A level is NaN if there is none to suggest.
+
+    cdef Py_ssize_t widest(self) noexcept nogil:
+        """Of the arms with the widest bracket, the next to be played."""
+        cdef Py_ssize_t arm, chosen = self.open[0]
+        cdef int64_t lead
+        for arm in self.open[:self.open_count]:
+            lead = self.width_of(arm) - self.width_of(chosen)
+            if lead > 0 or (lead == 0 and self.of[arm].low.index > self.of[chosen].low.index):
+                chosen = arm
+        return chosen
+
+    cdef int64_t step_within(self, int64_t own, double width, double share) noexcept nogil:
+        """For an arm whose bracket is much of the total width, and which has lately had that share."""
+        cdef double excess = width - self.missing
+        if 2.0 * excess < own:  # sure to be early, and right if the round falls in a streak of this arm
+            return own - <int64_t> excess
+        share = max(share if own == self.missing else 0.0, own / width)
+        return max(1, <int64_t> (share * self.missing))
+
+    cdef Py_ssize_t last_in_turn(self, int64_t* step) noexcept nogil:
+        """The arm and step at the round sought, if the brackets are filled in order, as among ties."""
+        cdef Py_ssize_t at = 0
+        step[0] = self.missing
+        while step[0] > self.width_of(self.open[at]):
+            step[0] -= self.width_of(self.open[at])
+            at += 1
+        step[0] = max(step[0], self.width_of(self.open[at]) // 4)  # or a streak is crept along
+        return self.open[at]
+
+    cdef double level_between(self, double share) noexcept nogil:
+        """That share of the way down from the lows to `late`."""
+        cdef double top = -INFINITY, late = self.late.value
+        cdef Py_ssize_t arm
+        for arm in self.open[:self.open_count]:
+            top = max(top, self.of[arm].low.index)
+        top = min(top, self.early.value)
+        return max(top - share * (top - late), late) if -INFINITY < late < top else NAN
+
+    cdef double level_ahead(self, Py_ssize_t tries) noexcept nogil:
+        """While no try has been too late. Aim a little early at first, as that work is kept; then late."""
+        cdef double level = NAN, late = self.late.value
+        if self.open_count >= MANY_ARMS and tries <= 8 and (self.guessing or late == -INFINITY):
+            level = self.level_by_means(self.missing * (0.97 if tries == 0 else 1.5 * tries))
+        return level if level > late or late == -INFINITY else late
+
+    cdef double level_by_means(self, double plays) noexcept nogil:
+        """Where about so many more plays will have been made."""
         cdef double best = -INFINITY
         cdef Py_ssize_t arm, busiest = self.open[0]
         cdef const Row* rows = self.search.table.rows
         for arm in self.open[:self.open_count]:
             best = max(best, true_mean(&rows[arm]))
-            if self.of[arm].low > self.of[busiest].low:
+            if self.of[arm].low.count > self.of[busiest].low.count:
                 busiest = arm
         # But for noise, an arm stands where its bonus is the level less its true mean. The bonus is about
-        # sqrt(scale / count). Aim a little early at first, as that work is kept; then late, for the highs.
-        cdef int64_t count = max(self.of[busiest].low, 1)
-        cdef double top = self.of[busiest].index, mean = true_mean(&rows[busiest]), gap, slope, total
+        # sqrt(scale / count).
+        cdef int64_t count = max(self.of[busiest].low.count, 1)
+        cdef double top = self.early.value if self.early.value < DBL_MAX else self.of[busiest].low.index
+        cdef double mean = true_mean(&rows[busiest]), gap, slope, total
         cdef double bonus = index_from(self.search.bonus, mean, count) - mean, scale = bonus * bonus * count
-        if not scale > 0.0 or tries > 8:
+        if not scale > 0.0:
             return NAN
-        cdef double wanted = missing * (0.9 if tries == 0 else 1.3 * tries) / scale
-        cdef double height = max(top - best, 1.0 / sqrt(wanted + 1.0)), start = height, step
+        cdef double wanted = plays / scale
+        cdef double height = max(top - best, 1.0 / sqrt(wanted + count / scale)), start = height, step
         for _ in range(20):
             total = slope = 0.0
             for arm in self.open[:self.open_count]:
@@ -139,79 +317,6 @@ cdef class Brackets(Kernel):
             if fabs(step) < 0.1 * fabs(log(height / start)) and fabs(step) < 0.05:
                 break
         return top - (start - height) if height < start else NAN
-
-    cdef double narrow(self, int64_t missing) noexcept nogil:
-        """Drop the brackets that have closed, and give the total width of the rest."""
-        cdef Py_ssize_t arm, kept = 0
-        cdef double width = 0.0  # exact while it matters, and it cannot overflow
-        cdef Bracket* bracket
-        for arm in self.open[:self.open_count]:
-            bracket = &self.of[arm]
-            bracket.high = min(bracket.high, bracket.low + missing)
-            width += bracket.high - bracket.low
-            self.open[kept] = arm
-            kept += bracket.high > bracket.low
-        self.open_count = kept
-        return width
-
-    cdef Py_ssize_t pivot(self, double odds, bint prefer_best) noexcept nogil:
-        """An arm with the widest bracket. The choice among those affects only the speed."""
-        cdef Py_ssize_t arm, chosen = NONE, ties = 0
-        cdef int64_t widest = 0
-        cdef const Row* rows = self.search.table.rows
-        for arm in self.open[:self.open_count]:
-            if self.of[arm].high - self.of[arm].low > widest:
-                widest, chosen, ties = self.of[arm].high - self.of[arm].low, arm, 0
-            if self.of[arm].high - self.of[arm].low == widest:
-                ties += 1
-                if true_mean(&rows[arm]) > true_mean(&rows[chosen]):
-                    chosen = arm
-        if widest > 1 and prefer_best:
-            return chosen
-        ties = min(<Py_ssize_t> (odds * ties), ties - 1)
-        for arm in self.open[:self.open_count]:
-            if self.of[arm].high - self.of[arm].low == widest:
-                if ties == 0:
-                    chosen = arm
-                ties -= 1
-        return chosen
-
-    cdef int64_t try_moment(self, Py_ssize_t pivot, int64_t count, double* level) except -1 nogil:
-        """`try_level` for when `pivot` reaches `count`."""
-        cdef Bracket* bracket = &self.of[pivot]
-        cdef Point key = Point(bracket.low, bracket.index)
-        cdef Py_ssize_t arm
-        cdef double rival = -DBL_MAX
-        for arm in self.open[:self.open_count]:
-            if arm != pivot:
-                rival = max(rival, self.of[arm].index)
-        # Every level above the rival's leaves the others where they are, so those need not be told apart.
-        key.index = min(key.index, nextafter(rival, INFINITY))
-        self.search.lowest(pivot, bracket.low, count, &key)
-        level[0] = key.index
-        return self.try_level(Level(key.index, pivot), pivot, count)
-
-    cdef int64_t try_level(self, Level level, Py_ssize_t pivot, int64_t count) except -1 nogil:
-        """Set the trial counts for a level, but that of `pivot` to `count`. Say how many plays that adds.
-
-        A count past its bracket is cut to one past, which is enough to show that the moment is too late.
-        """
-        cdef Bracket* bracket
-        cdef int64_t played = 0
-        cdef Py_ssize_t arm
-        cdef double threshold
-        for arm in self.open[:self.open_count]:
-            bracket = &self.of[arm]
-            threshold = threshold_of(level, arm)
-            if arm == pivot:
-                bracket.trial = Point(count, self.search.index_at(arm, count))
-            elif bracket.index < threshold:
-                bracket.trial = Point(bracket.low, bracket.index)
-            else:
-                bracket.trial = self.search.first_below(arm, bracket.low, bracket.high + 1, threshold)
-            played = min(played + bracket.trial.count - bracket.low, NEVER)
-            self.search.rule.pulse.spend(1)
-        return played
 
 
 cdef inline double true_mean(const Row* row) noexcept nogil:

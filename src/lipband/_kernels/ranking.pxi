@@ -6,6 +6,9 @@ cdef struct Level:
     Py_ssize_t arm
 
 
+cdef Level TOP = Level(INFINITY, NONE)
+
+
 cdef inline bint above(Level a, Level b) noexcept nogil:
     return a.value > b.value or (a.value == b.value and a.arm < b.arm)
 

@@ -1,59 +1,43 @@
-# Two queries on an arm's sequence of indices, which skip every block of plays that a bound rules out.
-# Twin: reference/row_search.py. The bounds are derived in docs/exactness.md.
+# Queries on an arm's sequence of indices, which skip every block of plays that a bound rules out.
+# Twin: reference/row_search.py.
+#
+# A query halves its blocks in batches, which the processor draws and judges side by side. That also makes the
+# best point seen a good one before the small blocks are judged.
 
-cdef double SURPRISE = 45.0  # a bound fails with probability at most exp(-SURPRISE)
-cdef double HUNCH = 4.0      # the same for the bounds that only guess, and are checked afterwards
-cdef double SURPRISE_PER_BIT = 0.3466  # ln(2) / 2, rounded up
+cdef extern from "row_search.h" nogil:
+    ctypedef struct Bar:
+        double level, base, per_gain, surprise, per_bit, concave_until
+
+    ctypedef struct Mark:
+        double count, total, bonus
+
+    ctypedef struct Marks:
+        double* counts
+        double* totals
+        double* bonuses
+
+    enum:
+        SKIP
+        UNCLEAR
+        BATCH
+
+    unsigned doubtful_bytes(const uint64_t* coins, double spare, double slope)
+    Mark mark_at(const Marks* marks, int i)
+    double needed_average(const Bar* bar, double bonus)
+    int64_t judge(const Bar* bar, Mark start, Mark stop, bint normal)
+    void judge_all(const Bar* bar, const Marks* starts, const Marks* stops, int count, int64_t* verdicts)
+
+cdef double HUNCH = 6.0  # in place of SURPRISE, for a guess that is seldom wrong
 
 cdef enum:
-    MOST_SUSPECTS = 512
+    FEW = 2                     # so many blocks are halved sooner one by one, and the table remembers those
+    MOST_SUSPECTS = 96 * BATCH  # the halves of one batch for each length that a block can have
 
 
-cdef inline double surprise_of(int64_t length) noexcept nogil:
-    """ln(2 * length) / 2 pays for conditioning on a block's total; the length is a power of two."""
-    return SURPRISE + SURPRISE_PER_BIT * (count_bits(length - 1) + 1)
-
-
-cdef inline double stray(Block block, bint normal) noexcept nogil:
-    """How far the running total can go to one side of the block's chord."""
-    cdef int64_t length = block.stop - block.start
-    if normal:
-        return sqrt(0.5 * SURPRISE * length)
-    cdef double successes = block.last - block.first
-    cdef double variance = successes * (length - successes) / length
-    cdef double surprise = surprise_of(length)
-    cdef double bernstein = surprise * (0.0278 * surprise + 0.5 * variance)
-    cdef double hoeffding = 0.125 * SURPRISE * length
-    cdef double margin = 1.0 if hoeffding < bernstein else 0.1667 * surprise
-    return <int64_t> (margin + sqrt(min(hoeffding, bernstein))) + 1
-
-
-cdef inline double average_above(Block block, double z, bint normal) noexcept nogil:
-    """A lower bound on total / count in a block that does not start at 0, and strays at most z."""
-    cdef double likely = min((block.first - z) / block.start, (block.last - z) / block.stop)
-    if normal:
-        return likely
-    return max(likely, block.first / (block.stop - (block.last - block.first)))  # all the failures first
-
-
-cdef inline double average_below(Block block, double z, bint normal) noexcept nogil:
-    cdef double likely = max((block.first + z) / block.start, (block.last + z) / block.stop)
-    if normal:
-        return likely
-    return min(likely, block.last / (block.start + (block.last - block.first)))  # all the successes first
-
-
-cdef inline double least_average(Block block, bint normal) noexcept nogil:
-    return average_above(block, stray(block, normal), normal)
-
-
-cdef inline double most_average(Block block, bint normal) noexcept nogil:
-    return average_below(block, stray(block, normal), normal)
-
-
-cdef inline double threshold_of(Level level, Py_ssize_t arm) noexcept nogil:
-    """The arm is below the level exactly when its index is less than this."""
-    return nextafter(level.value, INFINITY) if arm > level.arm else level.value
+cdef enum Goal:
+    FIRST_POINT
+    LOWEST_POINT
+    ANY_POINT
 
 
 cdef struct Point:
@@ -62,13 +46,25 @@ cdef struct Point:
 
 
 cdef struct Suspect:
-    Block block
-    double bonus     # at its last count, if the bonus ignores the mean
-    double surprise  # as in `stray`
+    # A block that may hold an index under the level.
+    Mark start, stop
+
+
+cdef inline Block block_between(Mark start, Mark stop) noexcept nogil:
+    return Block(<int64_t> start.count, <int64_t> stop.count, start.total, stop.total)
+
+
+cdef inline void set_mark(Marks* marks, int i, Mark mark) noexcept nogil:
+    marks.counts[i], marks.totals[i], marks.bonuses[i] = mark.count, mark.total, mark.bonus
+
+
+cdef inline double threshold_of(Level level, Py_ssize_t arm) noexcept nogil:
+    """The arm is below the level exactly when its index is less than this."""
+    return nextafter(level.value, INFINITY) if arm > level.arm else level.value
 
 
 @cython.final
-cdef class RowSearch(Kernel):
+cdef class RowSearch:
     cdef TreeTable table
     cdef IndexRule rule
     cdef const Bonus* bonus  # the rule's, unless it is pointed elsewhere
@@ -77,266 +73,276 @@ cdef class RowSearch(Kernel):
     cdef Py_ssize_t arm
     cdef const Row* row
     cdef int64_t start, stop
-    cdef Point best  # only an index less than best.index is of interest
-    cdef double per_gain
-    cdef Suspect suspects[MOST_SUSPECTS]  # a ring of the blocks that are still to be judged
-    cdef Py_ssize_t judged, listed
+    cdef Goal goal
+    cdef Bar bar
+    cdef double grain       # a block is not opened if it is at most this share of the count before it
+    cdef double caution     # the share of `stray` that is allowed for
+    cdef Point best
+    cdef Suspect* suspects  # a stack, with the earliest block on top
+    cdef Py_ssize_t suspect_count
+    cdef Marks starts, middles, stops
 
     def __init__(self, IndexRule rule not None, TreeTable table not None):
         self.rule, self.bonus, self.table = rule, &rule.bonus, table
+        self.be_sure()
+        self.suspects = <Suspect*> realloc(self.suspects, MOST_SUSPECTS * sizeof(Suspect))  # mostly untouched
+        if self.suspects == NULL:
+            raise MemoryError()
 
-    cdef inline double index_of(self, const Row* row, int64_t count, double total) noexcept nogil:
-        return index_from(self.bonus, mean_reward(row, total, count), count)
+    def __dealloc__(self):
+        free(self.suspects)
+
+    cdef inline void guess(self, double surprise, double grain) noexcept nogil:
+        """Until `be_sure`, queries are far cheaper, but may give a later or higher point than is sought."""
+        self.bar.surprise, self.bar.per_bit, self.grain = surprise, 0.0, grain
+        self.caution = sqrt(surprise / SURPRISE)
+
+    cdef inline void be_sure(self) noexcept nogil:
+        self.bar.surprise, self.bar.per_bit, self.grain = SURPRISE, SURPRISE_PER_BIT, 0.0
+        self.caution = 1.0
 
     cdef double index_at(self, Py_ssize_t arm, int64_t count) noexcept nogil:
         if count == 0:
             return self.bonus.unplayed
-        cdef Block block = self.table.span_of(arm, count), left, right
+        cdef Block block = self.table.block_around(arm, count, count + 1), left, right
         cdef Reader reader
-        while block.stop > count and block.stop - block.start > self.table.leaf:
+        cdef double total = block.last
+        if count < block.stop and block.stop - block.start > self.table.leaf:
             self.table.halve(arm, block, &left, &right)
-            block = left if count <= left.stop else right
-        if block.stop == count:
-            return self.index_of(&self.table.rows[arm], count, block.last)
-        reader = self.table.open(arm, block)
-        self.table.advance(&reader, count)
-        return self.index_of(&self.table.rows[arm], count, reader.total)
+            total = left.last
+        elif count < block.stop:
+            reader = self.table.open(arm, block)
+            self.table.advance(&reader, count)
+            total = reader.total
+        return index_from(self.bonus, mean_reward(&self.table.rows[arm], total, count), count)
 
-    cdef Point first_below(
+    cdef inline Point first_below(
         self, Py_ssize_t arm, int64_t start, int64_t stop, double threshold
     ) noexcept nogil:
         """The first count whose index is less than the threshold; or else `stop`, with minus infinity."""
-        cdef Point first = self.early_below(arm, start, stop, threshold)
-        while self.judged < self.listed:
-            self.stop, self.best = first.count, Point(NONE, threshold)
-            self.sift(threshold)
-            if self.best.count != NONE:  # a guess was wrong
-                first = self.best
-                self.begin(arm, start, first.count, Point(NONE, threshold))
-                self.list_spans()
-        return first
+        return self.find(FIRST_POINT, arm, start, stop, threshold, Point(stop, -INFINITY))
 
-    cdef Point early_below(
+    cdef inline Point any_below(
         self, Py_ssize_t arm, int64_t start, int64_t stop, double threshold
     ) noexcept nogil:
-        """As `first_below`, but now and then a later count. The blocks skipped by a guess are suspects."""
-        cdef Suspect span
-        if self.begin(arm, start, stop, Point(stop, threshold)):
-            return self.best
-        start = max(start, 1)
-        while start < stop:
-            self.set_to_span(&span, start)
-            if self.descend(&span, True):
-                return self.best
-            start = span.block.stop + 1
-        return Point(stop, -INFINITY)
+        """Some count whose index is less than the threshold, which is seldom far to seek; or else NONE."""
+        return self.find(ANY_POINT, arm, start, stop, threshold, Point(NONE, threshold))
 
-    cdef bint descend(self, const Suspect* suspect, bint first_only) noexcept nogil:
-        """Depth first. For the first count it skips by guesses, while there is room to list them."""
-        cdef Suspect left, right
-        if not self.overlaps(&suspect.block):
-            return False
-        if first_only and self.listed < MOST_SUSPECTS // 2:
-            if not self.seems_to_hold_better(suspect):
-                self.next_suspect()[0] = suspect[0]
-                return False
-        elif not self.may_hold_better(suspect):
-            return False
-        if suspect.block.stop - suspect.block.start == self.table.leaf:
-            return self.scan(suspect, first_only)
-        self.table.halve(self.arm, suspect.block, &left.block, &right.block)
-        left.bonus, right.bonus = self.bonus_of(left.block.stop), suspect.bonus
-        left.surprise = right.surprise = suspect.surprise - SURPRISE_PER_BIT
-        return self.descend(&left, first_only) or self.descend(&right, first_only)
+    cdef inline Point lowest(self, Py_ssize_t arm, int64_t start, int64_t stop, Point known) noexcept nogil:
+        """A count of least index, if that is less than the known one."""
+        return self.find(LOWEST_POINT, arm, start, stop, known.index, known)
 
-    cdef int lowest(self, Py_ssize_t arm, int64_t start, int64_t stop, Point* best) except -1 nogil:
-        """Replace `best` by the count of least index, if that is less."""
-        self.begin(arm, start, stop, best[0])
+    cdef Point find(
+        self, Goal goal, Py_ssize_t arm, int64_t start, int64_t stop, double level, Point otherwise
+    ) noexcept nogil:
+        self.arm, self.row, self.start, self.stop = arm, &self.table.rows[arm], max(start, 1), stop
+        self.goal, self.best = goal, otherwise
+        self.bar.level, self.bar.base, self.bar.per_gain = level, self.row.base, 1.0 / self.row.gain
+        self.bar.concave_until = concave_until(self.bonus)
+        self.rule.pulse.work += 50
+        if start == 0 < stop and self.bonus.unplayed < level:
+            self.accept(Point(0, self.bonus.unplayed))
+        cdef Block leaf = self.row.leaf
+        if leaf.start < self.start <= leaf.stop:  # it is at hand, and a short move ends in it
+            self.scan(leaf, self.mark(leaf.stop, leaf.last))
+            self.start = leaf.stop + 1
         self.list_spans()
-        self.sift(-INFINITY)
-        best[0] = self.best
-        return 0
+        while self.suspect_count:
+            if self.suspect_count > FEW:
+                self.halve_batch(self.take_batch())
+            elif self.take():
+                self.halve(self.suspects[self.suspect_count])
+        return self.best
 
-    cdef void any_below(self, Py_ssize_t arm, int64_t start, int64_t stop, Point* best) noexcept nogil:
-        """Replace `best` by some count whose index is less, if there is one. That is seldom far to seek."""
-        self.begin(arm, start, stop, best[0])
-        self.list_spans()
-        self.sift(best.index)
-        best[0] = self.best
+    cdef inline void accept(self, Point point) noexcept nogil:
+        """Keep a point under the level, and narrow the query to those that would be better."""
+        self.best = point
+        if self.goal == LOWEST_POINT:
+            self.bar.level = point.index
+        else:
+            self.stop = point.count if self.goal == FIRST_POINT else 0
 
-    cdef void list_spans(self) noexcept nogil:
-        cdef int64_t start = max(self.start, 1)
-        cdef Suspect* span
+    cdef inline void consider(self, int64_t count, double total) noexcept nogil:
+        if not self.start <= count < self.stop:
+            return
+        cdef double mean = mean_reward(self.row, total, count), index
+        if self.bonus.shape == KL_SHAPE and not may_be_below(self.bonus, mean, mean, count, self.bar.level):
+            return
+        index = index_from(self.bonus, mean, count)
+        if index < self.bar.level:
+            self.accept(Point(count, index))
+
+    # Blocks.
+
+    cdef inline Mark mark(self, double count, double total) noexcept nogil:
+        return Mark(count, total, bonus_at(self.bonus, <int64_t> count) if ignores_mean(self.bonus) else 0.0)
+
+    cdef inline void list_spans(self) noexcept nogil:
+        cdef Mark marks[64]
+        cdef Block block
+        cdef int64_t start = self.start, count = 0
         while start < self.stop:
-            span = self.next_suspect()
-            self.set_to_span(span, start)
-            self.consider(span.block.stop, span.block.last)
-            start = span.block.stop + 1
+            block = self.table.block_around(self.arm, start, self.stop - 1)
+            if count == 0:
+                marks[0] = self.mark(block.start, block.first)
+            start, count = block.stop + 1, count + 1
+            marks[count] = self.mark(block.stop, block.last)
+            self.consider_mark(marks[count])
+        while count:
+            count -= 1
+            self.push(marks[count], marks[count + 1], self.verdict_on(marks[count], marks[count + 1]))
 
-    cdef inline void set_to_span(self, Suspect* span, int64_t count) noexcept nogil:
-        span.block = self.table.span_of(self.arm, count)
-        span.bonus = self.bonus_of(span.block.stop)
-        span.surprise = surprise_of(span.block.stop - span.block.start)
+    cdef inline double needed_at(self, Mark mark) noexcept nogil:
+        return needed_average(&self.bar, mark.bonus) if ignores_mean(self.bonus) else INFINITY
 
-    cdef inline Suspect* next_suspect(self) noexcept nogil:
-        self.listed += 1
-        return &self.suspects[(self.listed - 1) & (MOST_SUSPECTS - 1)]
+    cdef inline void consider_mark(self, Mark mark) noexcept nogil:
+        if not mark.total >= self.needed_at(mark) * mark.count:
+            self.consider(<int64_t> mark.count, mark.total)
 
-    cdef void sift(self, double enough) noexcept nogil:
-        """Lower `best` among the suspects, until it is under `enough`.
+    cdef inline int64_t verdict_on(self, Mark start, Mark stop) noexcept nogil:
+        return judge(&self.bar, start, stop, self.table.normal) if ignores_mean(self.bonus) else UNCLEAR
 
-        It goes breadth first, so that the best point seen is good before the small blocks are judged.
-        """
-        cdef const Suspect* opened[MOST_HALVED]
-        cdef const Suspect* leaves[MOST_HALVED]
-        cdef const Block* blocks[MOST_HALVED]
-        cdef double totals[MOST_HALVED]
-        cdef const Suspect* whole
-        cdef Suspect* left
-        cdef Suspect* right
-        cdef Py_ssize_t i, size, count, leaf_count
-        cdef bint is_open, is_leaf, is_full
-        while self.judged < self.listed and self.best.index >= enough:
-            size, count, leaf_count = min(self.listed - self.judged, <Py_ssize_t> MOST_HALVED), 0, 0
-            for i in range(self.judged, self.judged + size):
-                whole = &self.suspects[i & (MOST_SUSPECTS - 1)]
-                opened[count], leaves[leaf_count], blocks[count] = whole, whole, &whole.block
-                is_open = self.overlaps(&whole.block) & self.may_hold_better(whole)
-                is_leaf = whole.block.stop - whole.block.start == self.table.leaf
-                count += is_open & (not is_leaf)
-                leaf_count += is_open & is_leaf
-            is_full = self.listed - self.judged + 2 * count > MOST_SUSPECTS
-            self.judged += size
-            for i in range(leaf_count):
-                self.scan(leaves[i], enough > -INFINITY)
-            if is_full:
-                for i in range(count):
-                    self.descend(opened[i], False)
-                continue
-            halve_all(self.table, self.arm, blocks, count, totals)
-            for i in range(count):
-                whole, left = opened[i], self.next_suspect()
-                right = self.next_suspect()
-                left.block.start, left.block.first = whole.block.start, whole.block.first
-                right.block.stop, right.block.last = whole.block.stop, whole.block.last
-                left.block.stop = right.block.start = (whole.block.start + whole.block.stop) >> 1
-                left.block.last = right.block.first = totals[i]
-                left.bonus, right.bonus = self.bonus_of(left.block.stop), whole.bonus
-                left.surprise = right.surprise = whole.surprise - SURPRISE_PER_BIT
-                if not (ignores_mean(self.bonus) and totals[i] >= self.needed(left) * left.block.stop):
-                    self.consider(left.block.stop, totals[i])
+    cdef inline void push(self, Mark start, Mark stop, int64_t verdict) noexcept nogil:
+        cdef Block block
+        if verdict == UNCLEAR:
+            block = block_between(start, stop)
+            verdict = self.may_hold_better(block, self.caution * stray(block, self.table.normal))
+        self.suspects[self.suspect_count] = Suspect(start, stop)
+        self.suspect_count += verdict
 
-    cdef inline bint begin(self, Py_ssize_t arm, int64_t start, int64_t stop, Point best) noexcept nogil:
-        """Set up a query, and say whether count 0 is in it and better."""
-        self.arm, self.row, self.start, self.stop, self.best = arm, &self.table.rows[arm], start, stop, best
-        self.judged = self.listed = 0
-        self.per_gain = 1.0 / self.row.gain
-        self.rule.pulse.work += 500
-        if start == 0 < stop and self.bonus.unplayed < best.index:
-            self.best = Point(0, self.bonus.unplayed)
-            return True
-        return False
-
-    cdef inline double bonus_of(self, int64_t count) noexcept nogil:
-        return bonus_at(self.bonus, count) if ignores_mean(self.bonus) else 0.0
-
-    cdef inline bint overlaps(self, const Block* block) noexcept nogil:
-        return (block.stop >= self.start) & (block.start + 1 < self.stop)
-
-    cdef inline double rounding(self, const Suspect* suspect) noexcept nogil:
-        return 8.0 * DBL_EPSILON * (fabs(self.best.index) + fabs(self.row.base) + suspect.bonus)
-
-    cdef inline double needed(self, const Suspect* suspect) noexcept nogil:
-        """An average draw of at least this leaves an index in the block no better."""
-        return (self.best.index - self.row.base - suspect.bonus + self.rounding(suspect)) * self.per_gain
-
-    cdef inline double margin(self, const Block* block, double needed) noexcept nogil:
-        """How far the running total must stray from the block's chord to fall under the needed average."""
-        return min(block.first - needed * block.start, block.last - needed * block.stop)
-
-    cdef inline bint may_hold_better(self, const Suspect* suspect) noexcept nogil:
-        """`bound_is_better` with `stray`, but multiplied out, as roots and divisions are slow."""
-        cdef const Block* block = &suspect.block
-        if not self.is_plain(suspect):
-            return self.bound_is_better(block[0], stray(block[0], self.table.normal))
-        cdef double length = block.stop - block.start, needed = self.needed(suspect)
-        cdef double z = max(self.margin(block, needed), 1.0), surprise = suspect.surprise
-        if self.table.normal:
-            return z * z < 0.5 * SURPRISE * length
-        cdef double successes = block.last - block.first
-        return (
-            (length * z * (2.0 * z - 0.6667 * surprise) < surprise * successes * (length - successes))
-            & (8.0 * (z - 1.0) * (z - 1.0) < SURPRISE * length)
-            & (block.first < needed * (block.stop - successes))
-        )
-
-    cdef inline bint seems_to_hold_better(self, const Suspect* suspect) noexcept nogil:
-        cdef const Block* block = &suspect.block
-        cdef double length = block.stop - block.start, successes = block.last - block.first
-        cdef double spread = length * length if self.table.normal else successes * (length - successes)
-        if not self.is_plain(suspect):
-            return self.bound_is_better(block[0], sqrt(0.5 * HUNCH * spread / length))
-        cdef double z = max(self.margin(block, self.needed(suspect)), 0.0)
-        return z * z * length <= 0.5 * HUNCH * spread
-
-    cdef inline bint is_plain(self, const Suspect* suspect) noexcept nogil:
-        """Whether `needed` serves. Its allowance for rounding would stop a level stretch being skipped."""
-        cdef const Block* block = &suspect.block
-        cdef double successes = block.last - block.first
-        return (
-            ignores_mean(self.bonus)
-            & (block.start > 0)
-            & (successes != 0.0)
-            & (successes != block.stop - block.start)
-            & (self.rounding(suspect) * self.per_gain * block.stop < 8.0)
-        )
-
-    cdef bint bound_is_better(self, Block block, double z) noexcept nogil:
+    cdef bint may_hold_better(self, Block block, double z) noexcept nogil:
+        """If it strays at most z. Rounding never reverses an order, so this holds as indices are rounded."""
+        if block.stop < self.start or block.start + 1 >= self.stop:
+            return False
         if block.start == 0:
             return True
-        # Rounding never reverses an order, so this is a bound on the indices as they are computed.
         cdef double least = self.row.base + self.row.gain * average_above(block, z, self.table.normal)
         if ignores_mean(self.bonus):
-            return least + bonus_at(self.bonus, block.stop) < self.best.index
+            return least + bonus_at(self.bonus, block.stop) < self.bar.level
         cdef double most = self.row.base + self.row.gain * average_below(block, z, self.table.normal)
-        return least_index(self.bonus, least, most, block.stop) < self.best.index
+        return may_be_below(self.bonus, least, most, block.stop, self.bar.level)
 
-    cdef inline bint consider(self, int64_t count, double total) noexcept nogil:
-        cdef double index = self.index_of(self.row, count, total)
-        if index < self.best.index and self.start <= count < self.stop:
-            self.best = Point(count, index)
-            return True
-        return False
-
-    cdef bint scan(self, const Suspect* suspect, bint first_only) noexcept nogil:
-        cdef Block leaf = suspect.block
-        cdef Reader reader = self.table.open(self.arm, leaf)
-        cdef int64_t count = max(self.start, leaf.start + 1), last = min(self.stop - 1, leaf.stop)
-        if not ignores_mean(self.bonus):
-            for count in range(count, last + 1):
-                self.table.advance(&reader, count)
-                if self.consider(count, reader.total) and first_only:
-                    return True
+    cdef inline bint take(self) noexcept nogil:
+        """Pop a suspect, scan it if it is a leaf, and say whether it is to be halved."""
+        self.suspect_count -= 1
+        cdef const Suspect* suspect = &self.suspects[self.suspect_count]
+        cdef Block block = block_between(suspect.start, suspect.stop)
+        if block.stop < self.start or block.start + 1 >= self.stop:
             return False
-        cdef double needed = self.needed(suspect), spare
-        cdef double stride = 0.999 / max(needed, 1e-3)  # a play costs at most `needed`
-        while count <= last:
-            self.table.advance(&reader, count)
-            spare = reader.total - needed * count
-            if not spare >= 0.0:
-                if self.consider(count, reader.total) and first_only:
-                    return True
-            elif not self.table.normal:
-                count += <int64_t> min(spare * stride, <double> COIN_LEAF)
-            count += 1
+        if suspect.stop.count - suspect.start.count <= self.grain * suspect.start.count:
+            return False
+        if block.stop - block.start > self.table.leaf:
+            return True
+        self.scan(block, suspect.stop)
         return False
+
+    cdef inline void halve(self, Suspect whole) noexcept nogil:
+        cdef Block left, right
+        self.rule.pulse.work += 10
+        self.table.halve(self.arm, block_between(whole.start, whole.stop), &left, &right)
+        cdef Mark middle = self.mark(left.stop, left.last)
+        self.consider_mark(middle)
+        if left.stop + 1 < self.stop:
+            self.push(middle, whole.stop, self.verdict_on(middle, whole.stop))
+        if left.stop >= self.start:
+            self.push(whole.start, middle, self.verdict_on(whole.start, middle))
+
+    cdef inline int take_batch(self) noexcept nogil:
+        cdef int count = 0
+        while self.suspect_count and count < BATCH:
+            if self.take():
+                set_mark(&self.starts, count, self.suspects[self.suspect_count].start)
+                set_mark(&self.stops, count, self.suspects[self.suspect_count].stop)
+                count += 1
+        return count
+
+    cdef inline void halve_batch(self, int count) noexcept nogil:
+        cdef Marks* starts = &self.starts
+        cdef Marks* middles = &self.middles
+        cdef Marks* stops = &self.stops
+        cdef Block block
+        cdef int64_t of_lefts[BATCH]
+        cdef int64_t of_rights[BATCH]
+        cdef int i
+        self.rule.pulse.work += 5 * count
+        if not self.table.normal:
+            try_to_halve(
+                self.row.key, starts.counts, stops.counts, starts.totals, stops.totals, count, middles.totals
+            )
+        for i in range(count):
+            if self.table.normal or middles.totals[i] != middles.totals[i]:
+                block = block_between(mark_at(starts, i), mark_at(stops, i))
+                middles.totals[i] = self.table.draw_middle(self.arm, block)
+            set_mark(middles, i, self.mark(0.5 * (starts.counts[i] + stops.counts[i]), middles.totals[i]))
+            self.consider_mark(mark_at(middles, i))
+        if ignores_mean(self.bonus) and not self.table.normal:
+            judge_all(&self.bar, starts, middles, count, of_lefts)
+            judge_all(&self.bar, middles, stops, count, of_rights)
+        else:
+            for i in range(count):
+                of_lefts[i] = self.verdict_on(mark_at(starts, i), mark_at(middles, i))
+                of_rights[i] = self.verdict_on(mark_at(middles, i), mark_at(stops, i))
+        for i in reversed(range(count)):
+            self.push(mark_at(middles, i), mark_at(stops, i), of_rights[i])
+            self.push(mark_at(starts, i), mark_at(middles, i), of_lefts[i])
+
+    # Leaves.
+
+    cdef void scan(self, Block leaf, Mark end) noexcept nogil:
+        cdef Reader reader = self.table.open(self.arm, leaf)
+        cdef int64_t count = max(self.start, leaf.start + 1)
+        cdef double needed = self.needed_at(end)
+        self.rule.pulse.work += 30 if ignores_mean(self.bonus) else 200
+        if self.table.normal:
+            while count <= leaf.stop and count < self.stop:
+                self.table.advance(&reader, count)
+                if not reader.total >= needed * count:
+                    self.consider(count, reader.total)
+                count += 1
+        elif ignores_mean(self.bonus):
+            self.scan_by_bytes(&reader, leaf, count, needed)
+        else:
+            self.scan_by_halves(&reader, leaf)
+
+    cdef void scan_by_bytes(self, Reader* reader, Block leaf, int64_t start, double needed) noexcept nogil:
+        """Only a total under the line of `judge` is considered. `needed` is the average at the leaf's end."""
+        cdef double at_start = needed, slope = needed
+        if start < leaf.stop <= min(self.bar.concave_until, 1e5):  # later the bonus hardly moves in a leaf
+            at_start = needed_average(&self.bar, bonus_at(self.bonus, start))
+            slope += (needed - at_start) * start / (leaf.stop - start)
+        cdef double spare = leaf.first - at_start * start + slope * (start - leaf.start) - 1e-9
+        cdef int64_t at = (start - 1 - leaf.start) & -8, play, ones
+        cdef unsigned doubtful = doubtful_bytes(reader.bits, spare, slope) >> (at >> 3)
+        while doubtful and leaf.start + at + 1 < self.stop:
+            if doubtful & 1:
+                self.table.advance(reader, leaf.start + at + 1)
+                ones = <int64_t> (reader.total - leaf.first)
+                for play in range(at + 1, at + 9):
+                    if not spare + ones >= slope * play:
+                        self.consider(leaf.start + play, leaf.first + ones)
+                    ones += (reader.bits[at >> 6] >> (play & 63)) & 1
+            at, doubtful = at + 8, doubtful >> 1
+
+    cdef void scan_by_halves(self, Reader* reader, Block part) noexcept nogil:
+        """For coins, whose totals in a leaf can be read in any order."""
+        if part.stop - part.start == 1:
+            self.consider(part.stop, part.last)
+        elif self.may_hold_better(part, COIN_LEAF):
+            self.table.advance(reader, (part.start + part.stop) >> 1)
+            middle, total = reader.count, reader.total
+            self.scan_by_halves(reader, Block(part.start, middle, part.first, total))
+            self.scan_by_halves(reader, Block(middle, part.stop, total, part.last))
 
     def find_first_below(self, Py_ssize_t arm, int64_t start, int64_t stop, double threshold):
         self.table.total(arm, 0)
         return self.first_below(arm, start, stop, threshold).count
 
     def find_lowest(self, Py_ssize_t arm, int64_t start, int64_t stop):
-        cdef Point best = Point(stop, INFINITY)
         self.table.total(arm, 0)
-        self.lowest(arm, start, stop, &best)
-        return best.index
+        return self.lowest(arm, start, stop, Point(stop, INFINITY)).index
+
+
+def skips_block(double level, Mark start, Mark stop):
+    """Whether a query skips this block of coins, if count * bonus is concave."""
+    cdef Bar bar = Bar(level, 0.0, 1.0, SURPRISE, SURPRISE_PER_BIT, INFINITY)
+    return judge(&bar, start, stop, False) == SKIP

@@ -1,18 +1,16 @@
 # Counter-based random streams and exact samplers. Twin: reference/samplers.py, which explains them.
 
-cdef uint64_t GOLDEN = 0x9E3779B97F4A7C15ULL
+cdef extern from "samplers.h" nogil:
+    const uint64_t GOLDEN
+    uint64_t mix(uint64_t z)
+    uint64_t branch(uint64_t key, uint64_t number)
+    void deal(uint64_t stream, int successes, uint64_t* bits)
+    void try_to_halve(
+        uint64_t key, const double* start, const double* stop, const double* first, const double* last,
+        int count, double* totals,
+    )
+
 cdef double TO_UNIT = 1.0 / 9007199254740992.0  # 2^-53
-
-
-cdef inline uint64_t mix(uint64_t z) noexcept nogil:
-    z = (z ^ (z >> 30)) * 0xBF58476D1CE4E5B9ULL
-    z = (z ^ (z >> 27)) * 0x94D049BB133111EBULL
-    return z ^ (z >> 31)
-
-
-cdef inline uint64_t branch(uint64_t key, uint64_t number) noexcept nogil:
-    """The key, or starting state, of the stream with this number under `key`."""
-    return mix(key + (number + 1) * 0xD1B54A32D192ED03ULL)
 
 
 cdef inline uint64_t next_word(uint64_t* stream) noexcept nogil:
@@ -150,22 +148,6 @@ cdef int64_t split_minority(uint64_t* stream, int64_t half, int64_t marked) noex
     return marked // 2 + step
 
 
-cdef inline void deal(uint64_t* stream, int successes, uint64_t* bits) noexcept nogil:
-    """Set a uniformly random choice of `successes` among the 128 bits."""
-    cdef int marked = min(successes, 128 - successes), last
-    cdef uint64_t pick, bit, upper, taken, low = 0, high = 0
-    for last in range(128 - marked, 128):
-        # Masks in place of branches, which no processor could predict. `last` is always in the high word.
-        pick = ((next_word(stream) >> 8) * <uint64_t> (last + 1)) >> 56
-        bit, upper = 1ULL << (pick & 63), -(pick >> 6)
-        taken = (((low & ~upper) | (high & upper)) & bit) != 0
-        low |= bit & ~upper
-        high |= (bit & upper) | (taken << (last - 64))
-    if marked != successes:
-        low, high = ~low, ~high
-    bits[0], bits[1] = low, high
-
-
 def sample_binomial(uint64_t key, Py_ssize_t size, int64_t plays, double chance):
     """One draw from each of the first `size` streams under `key`."""
     cdef int64_t[::1] draws = np.empty(size, np.int64)
@@ -184,3 +166,13 @@ def sample_left_half(uint64_t key, Py_ssize_t size, int64_t half, int64_t succes
         stream = branch(key, i)
         draws[i] = next_left_half(&stream, half, successes)
     return np.asarray(draws)
+
+
+def try_left_halves(uint64_t key, int size, double half, double successes):
+    """`sample_left_half` by way of `try_to_halve`, so with NaN in places."""
+    cdef double[:, ::1] ends = np.zeros((5, size + 8))
+    cdef Py_ssize_t i
+    for i in range(size + 8):
+        ends[0, i], ends[1, i], ends[3, i] = i - half, i + half, successes
+    try_to_halve(key, &ends[0, 0], &ends[1, 0], &ends[2, 0], &ends[3, 0], size, &ends[4, 0])
+    return np.asarray(ends[4, :size])

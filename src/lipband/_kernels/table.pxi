@@ -28,7 +28,7 @@ cdef struct Row:
     double base, gain, chance
     uint64_t key
     Block span     # the doubling block that was used last
-    int64_t dealt  # the end of the leaf of coins that was opened last, whose `bits` are kept
+    Block leaf     # the leaf that was opened last; if it is of coins, its `bits` are kept
     uint64_t bits[2]
     Reader reader  # where the step engine has got to
 
@@ -109,31 +109,35 @@ cdef class TreeTable(Table):
         """The doubling block that holds play `count`, which is at least 1."""
         cdef Row* row = &self.rows[arm]
         cdef Block span = row.span
-        cdef uint64_t stream
-        cdef int64_t length
-        if count <= span.start:
+        if count <= span.start and (self.normal or count <= span.start >> 8):
             span = Block(0, 0, 0.0, 0.0)
+        while count <= span.start:  # whole numbers can be taken away again without rounding
+            span = Block(span.start >> 1 if span.start > self.leaf else 0, span.start, span.first, span.first)
+            span.first -= self.draw_span(row, span)
         while span.stop < count:
-            length = max(span.stop, self.leaf)
-            span = Block(span.stop, span.stop + length, span.last, span.last)
-            stream = branch(row.key, span.stop)
-            if self.normal:
-                span.last += sqrt(<double> length) * next_normal(&stream)
-            else:
-                span.last += next_binomial(&stream, length, row.chance)
+            span = Block(span.stop, max(2 * span.stop, self.leaf), span.last, span.last)
+            span.last += self.draw_span(row, span)
         row.span = span
         return span
 
+    cdef inline double draw_span(self, const Row* row, Block span) noexcept nogil:
+        cdef uint64_t stream = branch(row.key, span.stop)
+        if self.normal:
+            return sqrt(<double> (span.stop - span.start)) * next_normal(&stream)
+        return next_binomial(&stream, span.stop - span.start, row.chance)
+
+    cdef inline double draw_middle(self, Py_ssize_t arm, Block block) noexcept nogil:
+        cdef int64_t half = (block.stop - block.start) >> 1
+        cdef uint64_t stream = branch(self.rows[arm].key, block.start + half)
+        if self.normal:
+            return 0.5 * (block.first + block.last) + sqrt(0.5 * half) * next_normal(&stream)
+        return block.first + next_left_half(&stream, half, <int64_t> (block.last - block.first))
+
     cdef inline void halve(self, Py_ssize_t arm, Block block, Block* left, Block* right) noexcept nogil:
-        cdef int64_t half = (block.stop - block.start) >> 1, middle = block.start + half
-        cdef uint64_t stream = branch(self.rows[arm].key, middle)
-        cdef Memo* memo = &self.memo[stream & (MEMO_SIZE - 1)]
+        cdef int64_t middle = (block.start + block.stop) >> 1
+        cdef Memo* memo = &self.memo[branch(self.rows[arm].key, middle) & (MEMO_SIZE - 1)]
         if memo.count != middle or memo.arm != arm:
-            memo.count, memo.arm = middle, arm
-            if self.normal:
-                memo.total = 0.5 * (block.first + block.last) + sqrt(0.5 * half) * next_normal(&stream)
-            else:
-                memo.total = block.first + next_left_half(&stream, half, <int64_t> (block.last - block.first))
+            memo[0] = Memo(middle, arm, self.draw_middle(arm, block))
         left[0] = Block(block.start, middle, block.first, memo.total)
         right[0] = Block(middle, block.stop, memo.total, block.last)
 
@@ -145,10 +149,10 @@ cdef class TreeTable(Table):
         if self.normal:
             reader.bits[0], reader.bits[1] = stream, 0
         else:
-            if row.dealt != leaf.stop:
-                row.dealt = leaf.stop
-                deal(&stream, <int> (leaf.last - leaf.first), row.bits)
+            if row.leaf.stop != leaf.stop:
+                deal(stream, <int> (leaf.last - leaf.first), row.bits)
             reader.bits[0], reader.bits[1] = row.bits[0], row.bits[1]
+        row.leaf = leaf
         return reader
 
     cdef inline void advance(self, Reader* reader, int64_t count) noexcept nogil:
@@ -169,12 +173,21 @@ cdef class TreeTable(Table):
             )
         reader.count = count
 
-    cdef Reader seek(self, Py_ssize_t arm, int64_t count) noexcept nogil:
-        cdef Block block = self.span_of(arm, count), left, right
-        while block.stop - block.start > self.leaf:
+    cdef inline Block block_around(self, Py_ssize_t arm, int64_t low, int64_t high) noexcept nogil:
+        """The least block that holds the plays from `low` to `high`; or else the span that holds `low`."""
+        cdef Block block = self.rows[arm].leaf, left, right
+        if block.start < low and high <= block.stop:
+            return block
+        block = self.span_of(arm, low)
+        while block.stop - block.start > self.leaf and not low <= (block.start + block.stop) >> 1 < high:
+            if high > block.stop:
+                break
             self.halve(arm, block, &left, &right)
-            block = left if count <= left.stop else right
-        cdef Reader reader = self.open(arm, block)
+            block = left if low <= left.stop else right
+        return block
+
+    cdef Reader seek(self, Py_ssize_t arm, int64_t count) noexcept nogil:
+        cdef Reader reader = self.open(arm, self.block_around(arm, count, count))
         self.advance(&reader, count)
         return reader
 
