@@ -11,21 +11,53 @@ cdef inline void set_shape(Gamma* gamma, double shape) noexcept nogil:
         gamma.c = 1.0 / sqrt(9.0 * gamma.d)
 
 
-cdef inline double next_gamma(uint64_t* stream, Gamma gamma) noexcept nogil:
-    cdef double d = gamma.d, x, y, v, u
+cdef double next_gamma(uint64_t* stream, Gamma gamma) noexcept nogil:
+    cdef double x, v
     while True:
         x = next_normal(stream)
-        y = gamma.c * x
-        v = 1.0 + y
-        if v <= 0.0:
-            continue
-        u = next_uniform(stream)
-        # The chance of a rejection is at most 3/4 d y^4 / min(1, v). The 1e-13 allows for rounding.
-        if 0.75 * d * (y * y) * (y * y) < (1.0 - u - 1e-13 * d) * (v - 0.5 * (y + fabs(y))):
-            return d * (v * v * v)
-        v = v * v * v
-        if log(u) < 0.5 * x * x + d * (1.0 - v + log(v)):
-            return d * v
+        v = 1.0 + gamma.c * x
+        if v > 0.0:
+            v = v * v * v
+            if log(next_uniform(stream)) < 0.5 * x * x + gamma.d * (1.0 - v + log(v)):
+                return gamma.d * v
+
+
+cdef struct Attempt:
+    # What a first try of `next_gamma` takes from the stream: for its normal, and for its test.
+    double along, square, uniform
+
+
+cdef inline Attempt next_attempt(uint64_t* stream) noexcept nogil:
+    cdef double along, across, square
+    while True:
+        along = 2.0 * next_uniform(stream) - 1.0
+        across = 2.0 * next_uniform(stream) - 1.0
+        square = along * along + across * across
+        if 0.0 < square < 1.0:
+            return Attempt(along, square, next_uniform(stream))
+
+
+cdef inline double sure_gamma(Attempt attempt, double log_square, Gamma gamma) noexcept nogil:
+    """The draw if the attempt surely succeeds, or else 0. It fails with a chance of at most
+    3/4 d y^4 / min(1, v). The 1e-13 allows for rounding."""
+    cdef double y = gamma.c * (attempt.along * sqrt(-2.0 * log_square / attempt.square)), v = 1.0 + y
+    cdef double room = (1.0 - attempt.uniform - 1e-13 * gamma.d) * (v - 0.5 * (y + fabs(y)))
+    return gamma.d * (v * v * v) if v > 0.0 and 0.75 * gamma.d * (y * y) * (y * y) < room else 0.0
+
+
+cdef inline double next_beta(uint64_t* stream, Gamma a, Gamma b) noexcept nogil:
+    """Both gammas mostly succeed at once, and a processor works them out sooner side by side."""
+    cdef uint64_t ahead = stream[0]
+    cdef Attempt first = next_attempt(&ahead)
+    cdef Attempt second = next_attempt(&ahead)
+    cdef double first_log = log(first.square), second_log = log(second.square)
+    cdef double x = sure_gamma(first, first_log, a), y = sure_gamma(second, second_log, b)
+    if x > 0.0 and y > 0.0:
+        stream[0] = ahead
+    else:
+        x = next_gamma(stream, a)
+        y = next_gamma(stream, b)
+    return x / (x + y)
 
 
 cdef struct Belief:
@@ -98,8 +130,7 @@ cdef class ThompsonRule(Rule):
         cdef Belief* belief = &self.beliefs[arm]
         if self.contest.normal:
             return belief.a + belief.b * next_normal(stream)
-        cdef double x = next_gamma(stream, belief.gamma_a)
-        return x / (x + next_gamma(stream, belief.gamma_b))
+        return next_beta(stream, belief.gamma_a, belief.gamma_b)
 
     cdef inline void book(self, Py_ssize_t arm, double uniform) noexcept nogil:
         """`uniform` decides the wait until the arm's next try, and is drawn here if it is 0."""
