@@ -80,7 +80,7 @@ static void judge_all(const Bar *bar, const Marks *from, const Marks *to, int co
 
 /* Bit i says whether byte i of a leaf's coins would take the running total under a line, if its failures came
    first. The line starts `spare` under the total, and rises by `slope` a play. */
-LIPBAND_CLONED_WIDE
+LIPBAND_CLONED
 static unsigned doubtful_bytes(const uint64_t *coins, double spare, double slope) {
     const double per_failure = slope > 0.0 ? slope : 0.0, steep = slope > 1.0 ? 8.0 * (slope - 1.0) : 0.0;
     uint64_t doubtful = 0, so_far = 0;

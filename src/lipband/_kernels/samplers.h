@@ -6,7 +6,8 @@
 
 #include "vector.h"
 
-/* Only AVX-512 multiplies 64-bit words in one instruction, so these loops get a clone for it too. */
+/* Batches of blocks get a clone for AVX-512 too, which multiplies 64-bit words in one instruction. Nothing that
+   the step engine calls does: a little of it slows some processors down for a long while. */
 #if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && __GNUC__ >= 12
 #define LIPBAND_CLONED_WIDE __attribute__((flatten, target_clones("arch=x86-64-v4", "avx2", "default")))
 #else
@@ -52,7 +53,7 @@ static inline double uniform_at(uint64_t state) {
 }
 
 /* Sets a uniformly random choice of `successes` among 128 bits, by Floyd's method. */
-LIPBAND_CLONED_WIDE
+LIPBAND_CLONED
 static void deal(uint64_t stream, int successes, uint64_t *bits) {
     const int marked = successes <= 64 ? successes : 128 - successes, spared = 128 - marked;
     uint64_t picks[64];
