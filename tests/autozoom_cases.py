@@ -7,12 +7,13 @@ import numpy as np
 import pytest
 
 import lipband as lb
+from lipband._plan import Kernels
 from lipband._saved import Saved
 from lipband.policies import Briefing
 from lipband.policies.autozoom.agent import Agent
 from lipband.policies.autozoom.charts import chart_of
-from lipband.policies.autozoom.policy import COMPILED, Kernels
-from lipband.reference import belief, curves
+from lipband.policies.autozoom.policy import COMPILED
+from lipband.reference import belief, curves, shifter
 from lipband.spaces import as_space, geometry_of
 
 FEATURES = np.random.default_rng(0).random((300, 3))
@@ -54,7 +55,7 @@ def slow(*values):
 
 
 def start(space, seed=0, twin=False, **options):
-    kernels = Kernels(belief.KalmanFilter, curves.Curves) if twin else COMPILED
+    kernels = Kernels(belief.KalmanFilter, curves.Curves, shifter.Shifter) if twin else COMPILED
     return Agent(Briefing(space, None, (0, 1), seed, **options), kernels)
 
 

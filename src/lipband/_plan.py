@@ -1,18 +1,17 @@
-"""What AutoZoom hands to its sampler of curves, be that the kernel or the twin."""
+"""What AutoZoom hands to its kernels, or to their twins."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
-from ._types import Floats
+from ._types import Floats, Ints
 
 
 class CurveParts(NamedTuple):
-    """M counts the inducing points, K a context's coordinates, S its shifts, and B the basis curves."""
+    """M counts the inducing points, K a context's coordinates with its shifts, and B the basis curves."""
 
     rows: Floats  # M x listed arms: the arms' kernel
-    # S x K x 3: a shift is a sum of cubics in 2c - 1, clipped to [-1, 1], for each coordinate c
-    cubics: Floats
-    contexts: Floats  # (K + S) x M
-    relevances: Floats  # 2 x (K + S): the squared stretches in the kernels of the shape and of the level
+    contexts: Floats  # K x M
+    relevances: Floats  # 2 x K: the squared stretches in the kernels of the shape and of the level
     offsets: Floats  # 2 x M: 1, plus what time adds to the squared distance in each
     means: Floats  # M: the weights of the posterior mean
     samples: Floats  # any number x M: those of some draws from the posterior
@@ -25,3 +24,30 @@ class CurveParts(NamedTuple):
     constant: float  # the value of the constant basis curve
     noise: float  # the variance of one reward
     temperature: float  # shrinks the distance from its mean at which a level's curve is drawn
+
+
+class ShifterParts(NamedTuple):
+    """P counts the shifts' terms, A the arms' axes and M the inducing points."""
+
+    coordinates: Ints  # P: the context's coordinate c of which each term is a polynomial
+    polynomials: Floats  # P x any number: the coefficients of 1, x, x^2 and so on, for x = 2c - 1 in [-1, 1]
+    centre: Floats  # P: the terms in a typical context, whose shift is not in doubt
+    weights: Floats  # A x P
+    errors: Floats  # any number x A x P: random errors of the weights
+    levels: Floats  # levels x 2 x A: each one's own shift, and the standard deviation with which it is drawn
+    offsets: Floats  # listed x A
+    sides: Floats  # A x 2: the ends of the box
+    inducing: Floats  # M x A: their offsets
+    stretch: Floats  # A: of the arms' kernel
+    layers: Floats  # 4: its variances
+    width: int  # the number of a context's coordinates
+    margin: float
+    lattice: float
+
+
+class Kernels(NamedTuple):
+    """The compiled classes, or their twins."""
+
+    belief: Callable[[Floats, Floats, float, float], Any]
+    curves: Callable[[CurveParts], Any]
+    shifter: Callable[[ShifterParts], Any]

@@ -15,7 +15,6 @@ cdef inline double dot(const double* these, const double* those, Py_ssize_t coun
 @cython.final
 cdef class Curves:
     cdef const double[:, ::1] rows, contexts, relevances, offsets, samples, basis
-    cdef const double[:, :, ::1] cubics
     cdef const double[::1] means
     cdef double[:, :, ::1] levels
     cdef double share, level_variance, level, constant, noise, temperature
@@ -24,21 +23,20 @@ cdef class Curves:
 
     def __init__(self, parts):
         self.points, self.arms = parts.rows.shape
-        shifts, self.coordinates = parts.cubics.shape[:2]
-        self.size, axes = len(parts.basis) + 1, self.coordinates + shifts
+        self.coordinates, self.size = len(parts.contexts), len(parts.basis) + 1
         shapes = [
-            (shifts, self.coordinates, 3), (axes, self.points), (2, axes), (2, self.points), (self.points,),
+            (self.coordinates, self.points), (2, self.coordinates), (2, self.points), (self.points,),
             (len(parts.samples), self.points), (self.size - 1, self.points),
             (len(parts.effects), self.size + 1, self.size),
         ]
-        if [array.shape for array in parts[1:9]] != shapes or not parts.samples.size or not self.arms:
+        if [array.shape for array in parts[1:8]] != shapes or not parts.samples.size or not self.arms:
             raise ValueError("the curves' arrays do not fit together")
         (
-            self.rows, self.cubics, self.contexts, self.relevances, self.offsets, self.means, self.samples,
-            self.basis, self.levels,
-        ) = [np.array(array, float, order="C") for array in parts[:9]]
-        self.share, self.level_variance, self.level, self.constant, self.noise, self.temperature = parts[9:]
-        self.place = np.zeros(axes)
+            self.rows, self.contexts, self.relevances, self.offsets, self.means, self.samples, self.basis,
+            self.levels,
+        ) = [np.array(array, float, order="C") for array in parts[:8]]
+        self.share, self.level_variance, self.level, self.constant, self.noise, self.temperature = parts[8:]
+        self.place = np.zeros(self.coordinates)
         self.weights, self.alike, self.other = np.zeros((3, self.points))
         self.own, self.loadings, self.gain = np.zeros((3, self.size))
         self.values = np.zeros(self.arms)
@@ -117,29 +115,16 @@ cdef class Curves:
         return own
 
     cdef int shape_kernel(self, tuple code) except -1:
-        cdef Py_ssize_t point
+        cdef Py_ssize_t axis, point
         cdef double* alike = &self.alike[0]
         cdef double share = self.share
-        self.locate(code)
-        self.cauchy(0, alike)
-        for point in range(self.points):
-            alike[point] = 1 - share + share * alike[point]
-        return 0
-
-    cdef int locate(self, tuple code) except -1:
-        cdef Py_ssize_t axis, shift
-        cdef const double* cubic
-        cdef double x, total
         if len(code) < self.coordinates:
             raise ValueError(f"a context must have {self.coordinates} coordinates, got {len(code)}")
         for axis in range(self.coordinates):
             self.place[axis] = code[axis]
-        for shift in range(self.cubics.shape[0]):
-            total = 0.0
-            for axis in range(self.coordinates):
-                x, cubic = min(max(2 * self.place[axis] - 1, -1.0), 1.0), &self.cubics[shift, axis, 0]
-                total += x * (cubic[0] + x * (cubic[1] + x * cubic[2]))
-            self.place[self.coordinates + shift] = total
+        self.cauchy(0, alike)
+        for point in range(self.points):
+            alike[point] = 1 - share + share * alike[point]
         return 0
 
     cdef void cauchy(self, Py_ssize_t kernel, double* sums) noexcept:
@@ -147,7 +132,7 @@ cdef class Curves:
         cdef double x, relevance
         cdef const double* column
         memcpy(sums, &self.offsets[kernel, 0], self.points * sizeof(double))
-        for axis in range(self.place.shape[0]):
+        for axis in range(self.coordinates):
             x, relevance, column = self.place[axis], self.relevances[kernel, axis], &self.contexts[axis, 0]
             for point in range(self.points):
                 sums[point] += relevance * ((column[point] - x) * (column[point] - x))

@@ -15,10 +15,10 @@ from .samplers import Stream, branch
 
 
 class Curves:
-    """A `code` is a context's coordinates, and then its level in each large category."""
+    """A `code` is a context's coordinates and shifts, and then its level in each large category."""
 
     def __init__(self, parts: CurveParts) -> None:
-        self.parts, self.coordinates = parts, parts.cubics.shape[1]
+        self.parts, self.coordinates = parts, len(parts.contexts)
         self._effects: list[list[list[float]]] = parts.effects.tolist()
         self.weights = [0.0] * len(parts.rows)
 
@@ -78,23 +78,12 @@ class Curves:
 
     def cauchy(self, code: Sequence[float], kernel: int) -> list[float]:
         """Between the context and each inducing point: kernel 0 is the shape's, and 1 the level's."""
-        sums, place = self.parts.offsets[kernel].tolist(), self.place(code)
+        sums, place = self.parts.offsets[kernel].tolist(), code[: self.coordinates]
         for x, column, relevance in zip(
             place, self.parts.contexts, self.parts.relevances[kernel], strict=True
         ):
             sums = add(sums, relevance, [(z - x) * (z - x) for z in column])
         return [1 / total for total in sums]
-
-    def place(self, code: Sequence[float]) -> list[float]:
-        """The context's coordinates, and then its shifts."""
-        place = list(code[: self.coordinates])
-        for cubics in self.parts.cubics:
-            shift = 0.0
-            for coordinate, (a, b, c) in zip(code, cubics, strict=False):
-                x = min(max(2 * coordinate - 1, -1.0), 1.0)
-                shift += x * (a + x * (b + x * c))
-            place.append(shift)
-        return place
 
 
 def add(these: Iterable[float], factor: float, those: Iterable[float]) -> list[float]:

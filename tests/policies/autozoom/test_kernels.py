@@ -1,4 +1,4 @@
-"""AutoZoom's two kernels beside their twins, and what they refuse."""
+"""AutoZoom's kernels beside their twins, and what they refuse."""
 
 import numpy as np
 import pytest
@@ -6,7 +6,7 @@ from autozoom_cases import are_alike, busy_day, start_in
 
 import lipband as lb
 from lipband import _core
-from lipband._plan import CurveParts
+from lipband._plan import CurveParts, ShifterParts
 
 
 @pytest.mark.parametrize(
@@ -45,9 +45,9 @@ def test_the_filter_stays_within_its_arrays():
 
 
 def test_the_curves_stay_within_their_arrays():
-    shapes = (4, 5), (1, 2, 3), (3, 4), (2, 3), (2, 4), (4,), (6, 4), (2, 4), (7, 4, 3)
+    shapes = (4, 5), (2, 4), (2, 2), (2, 4), (4,), (6, 4), (2, 4), (7, 4, 3)
     parts = CurveParts(*map(np.ones, shapes), *[0.5] * 6)
-    for name, array in zip(parts._fields[1:9], parts[1:9], strict=True):
+    for name, array in zip(parts._fields[1:8], parts[1:8], strict=True):
         with pytest.raises(ValueError, match="do not fit"):
             _core.Curves(parts._replace(**{name: array[..., 1:]}))
     curves = _core.Curves(parts)
@@ -61,3 +61,21 @@ def test_the_curves_stay_within_their_arrays():
         curves.value(np.ones(3))
     with pytest.raises(ValueError, match="a byte for each"):
         curves.best(b"1")
+
+
+def test_the_shifter_stays_within_its_arrays():
+    shapes = (3,), (3, 6), (3,), (2, 3), (5, 2, 3), (7, 2, 2), (4, 2), (2, 2), (9, 2), (2,), (4,)
+    parts = ShifterParts(*map(np.ones, shapes), 2, 0.1, 64)
+    damaged = [{name: getattr(parts, name)[..., 1:]} for name in parts._fields[:11] if name != "polynomials"]
+    for change in *damaged, {"coordinates": np.array([0, 1, 2])}, {"errors": parts.errors[:0]}:
+        with pytest.raises(ValueError, match="do not fit"):
+            _core.Shifter(parts._replace(**change))
+    shifter = _core.Shifter(parts)
+    for code in (0,), (0, 0, 7), (0, 0, -1), (0, 0, np.nan):
+        with pytest.raises((ValueError, IndexError), match=r"coordinates|no level"):
+            shifter.locate(code)
+    for arm in -1, 4:
+        with pytest.raises(IndexError):
+            shifter.site(arm)
+    with pytest.raises(ValueError, match="must have 2 coordinates"):
+        shifter.row((0.5,))

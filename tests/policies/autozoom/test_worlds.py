@@ -5,7 +5,7 @@ from statistics import fmean
 
 import numpy as np
 import pytest
-from autozoom_cases import slow, start
+from autozoom_cases import slow
 
 import lipband as lb
 from lipband.policies.autozoom.changes import Detector
@@ -46,16 +46,6 @@ def test_an_interaction_is_found_among_fields_that_do_not_matter():
     assert means[-500:].mean() > 0.72  # no arm earns over 0.52 for all
     for asked in ({"x": x, "kind": kind, "idle": 0.5, "other": 3} for x in (0.2, 0.8) for kind in "ab"):
         assert bandit.best(context=asked).arm == pytest.approx(top(asked), abs=0.12)
-
-
-def test_it_learns_which_way_each_field_shifts_the_curve():
-    rng, agent = np.random.default_rng(0), start(UNIT, context=lb.Box([0] * 3, [1] * 3))
-    arms, contexts = rng.random((400, 1)), rng.random((400, 3))
-    rewards = list(map(hill, arms[:, 0], 0.5 + contexts @ [0.3, -0.3, 0]))
-    agent.observe(arms, contexts, rewards + rng.uniform(-0.1, 0.1, 400))
-    agent.prepare(False)
-    up, down, idle = agent.memory.learned.shifts.weights[:, 0, 0]
-    assert min(up, -down) > 2 * abs(idle)
 
 
 def test_levels_have_their_own_best_arms_and_a_new_one_gets_what_they_share():

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from ..._plan import Kernels
 from ..._saved import Arrays, Saved
 from ..._types import Floats, Site
 from ...spaces import Region
@@ -20,12 +21,10 @@ from .domain import Domain
 from .estimates import best_guess
 from .memory import Memory
 from .model import Model
-from .plan import Kernels, OwnBounds, Plan, first_belief
+from .plan import OwnBounds, Plan, first_belief, sampler_type
 from .records import Records
-from .sampler import Sampler
 from .schedule import GROWTH, spacing
 from .scouts import Scouts
-from .shortlist import sampling_list
 
 TICK = 8  # rounds; with drift, rewards are dated this finely
 LONGEST_RUN_IN_TIME = 32  # plays of one arm in a row, with drift
@@ -186,7 +185,7 @@ class Agent:
         if self.unheard > GROWTH * self.memory.records.counts.sum():
             self.due = 0
         history = self.domain.records(table[np.lexsort(table.T)[shuffled]])
-        self.memory.records = self.memory.with_more(history, self.rounds)
+        self.memory.take(history, self.rounds)
 
     def estimate(self, context: Site | None, region: Region | None) -> tuple[Site, float, float] | None:
         """The best site now, its mean, and that mean's standard deviation. It changes no later choice."""
@@ -294,7 +293,7 @@ class Agent:
         if is_restricted or self.restricted:
             self.restricted_due = self.restricted + max(8, int(GROWTH * self.restricted))
         recent, progress = self._recent_records(), self.rounds + self.answers
-        memory.records = memory.with_more(recent, self.rounds, self._withdrawn_records())
+        memory.take(recent, self.rounds, self._withdrawn_records())
         self._withdrawn, self._amended = [], 0.0
         self._tolerated = TOLERATED * math.sqrt(memory.records.moments()[1])
         self.due = progress + spacing(memory, self.rounds, self.answers, self.epoch)
@@ -313,7 +312,7 @@ class Agent:
             leader = belief.mean(belief.leader()), belief.spread(belief.leader()) ** 2, bounds.ceiling
         scouts, self.scouted = Scouts.plan(model, self.seed, self.scouted, self.rounds, until, leader)
         if self._samples():
-            sampler = Sampler.of(model, sampling_list(model, recent, rng), self.kernels.curves, rng)
+            sampler = sampler_type(self.domain).of(model, recent, self.kernels, rng)
         self._follow(Plan(sites, belief, scouts, sampler))
         self.recent, self.unheard, self.run_left, self.plans = {}, 0, 0, self.plans + 1
         if self.rounds > PATIENT_ROUNDS:  # a play that is still open at the next plan may be lost

@@ -82,6 +82,10 @@ class Chart(ABC):
     def at(self, shares: Floats) -> Floats:
         """Sites for points of the unit cube, such that even points give even sites."""
 
+    def corners(self) -> Floats:
+        """The first site that it suggests, and the last."""
+        return self.at(np.outer([0, 1], np.ones(self.width)))
+
     @abstractmethod
     def anywhere(self, rng: Generator, count: int) -> Floats:
         """Random sites."""

@@ -11,14 +11,14 @@ from numpy.typing import NDArray
 from ..._types import Floats, Site
 from ...spaces import Geometry, Region, geometry_of
 from ..base import Briefing
-from .charts import MOST_ONE_HOT, Chart, chart_of, joined_axes, spans_of
+from .charts import MOST_ONE_HOT, Chart, ChoiceChart, chart_of, joined_axes, spans_of
 from .kernel import Axes, Inputs, Prior
 from .records import Records, distinct
-from .shifts import Shifts
+from .shifts import Shifts, Terms
 
 MOST_LEVELS = 1 << 16  # of a category that have a curve of their own; any more share them
 CHANGES_KEPT = 3  # the rewards from before any earlier change are forgotten
-MOST_SHIFTING, MOST_SHIFTED = 64, 3  # coordinates of a context, and of an arm, for shifts to be guessed
+MOST_SHIFTED, FEWEST_TICKS = 3, 24  # axes of the arms, and arms along each, for contexts to shift the curve
 TIME_UNIT = 4000  # rounds
 
 # The prior's guess of a stretch, and the standard deviation of its logarithm. That of the context is for
@@ -47,10 +47,9 @@ class Domain:
         self.coordinates = len(axes)  # of a context
         guess, sd = FIELD_STRETCH
         beliefs = [(guess / sum(chart.dim for chart in charts) ** 0.5, sd) for _ in np.unique(axes)]
-        self.fields = axes  # the number of each coordinate's
-        is_small = len(axes) <= MOST_SHIFTING and len(self.chart.axes) <= MOST_SHIFTED
-        self.shifted = len(self.chart.axes) if is_small and len(beliefs) > 1 else 0  # axes of the arms
-        self.shifts = Shifts(np.zeros((len(axes), 3, self.shifted)), np.zeros(len(beliefs)))
+        self.shifted = self.chart.width if self.has_contexts and self._can_slide() else 0  # axes of the arms
+        is_label = np.array([isinstance(chart, ChoiceChart) for chart in charts for _ in chart.axes], bool)
+        self.shifts = Shifts.none(Terms(axes, is_label, self.sizes, self.shifted))
         axes = np.append(axes, len(beliefs) + np.arange(self.shifted))
         beliefs += [SHIFT_STRETCH] * self.shifted
         self.time = len(axes)  # its place among the kernel's coordinates; the changes follow
@@ -73,6 +72,14 @@ class Domain:
                 self._readers.append((_reader(field, charts[-1]), span))
         return charts
 
+    def _can_slide(self) -> bool:
+        """Whether there is an arm near every place, so that a curve over them can move by any amount."""
+        chart = self.chart
+        if chart.width > MOST_SHIFTED or not chart.is_continuous.all():
+            return False
+        diagonal = self.offers(chart.at(np.outer(np.linspace(0, 1, 2 * FEWEST_TICKS), np.ones(chart.width))))
+        return all(len(np.unique(axis)) >= FEWEST_TICKS for axis in diagonal.T)
+
     def encode(self, context: Site | None) -> Site:
         """A context's coordinates, and then its levels."""
         code: Site = ()
@@ -90,17 +97,22 @@ class Domain:
         domain.focus, domain.shifts = focus, shifts
         return domain
 
-    def inputs(self, sites: Floats, contexts: Floats | None = None, rounds: Floats | None = None) -> Inputs:
-        """By default, now, and in a context whose coordinates are all 0."""
-        contexts = np.zeros(self.coordinates) if contexts is None else contexts
-        contexts = np.broadcast_to(contexts, (len(sites), self.coordinates))
+    def inputs_of(self, records: Records) -> Inputs:
+        return self.inputs(records.sites, records.codes(), records.rounds)
+
+    def inputs(self, sites: Floats, codes: Floats | None = None, rounds: Floats | None = None) -> Inputs:
+        """One code may serve all the sites. By default, now, and in a context whose coordinates are all 0."""
+        codes = np.zeros((1, self.coordinates)) if codes is None else codes
+        places, contexts = self.chart.places(sites), codes[:, : self.coordinates]
         if self.shifted:
-            contexts = np.hstack([contexts, self.shifts.at(contexts)])
+            shifts = self.shifts.at(codes)
+            places, contexts = places - shifts, np.hstack([contexts, shifts])
+        contexts = np.broadcast_to(contexts, (len(sites), self.time))
         if self.drifts:
             rounds = np.full(len(sites), self.now) if rounds is None else rounds
             before = rounds[:, None] < self.changes
             contexts = np.column_stack([contexts, (rounds - self.now) / TIME_UNIT, before])
-        return Inputs(self.chart.places(sites), sites[:, 0], contexts)
+        return Inputs(places, sites[:, 0], contexts)
 
     def records(self, table: Floats) -> Records:
         width = self.chart.width + self.coordinates + len(self.sizes) + 5
@@ -110,7 +122,7 @@ class Domain:
         """Those of these sites that are offered: in order, each once, and as a log would give them back."""
         rows = np.concatenate(sites)
         if self.geometry.rounds:
-            rows = np.reshape(list(map(self._as_logged, rows.tolist())), rows.shape)
+            rows = np.reshape(list(map(self.as_logged, rows.tolist())), rows.shape)
         rows = rows[self.is_offered(rows)]
         return rows[np.sort(len(rows) - 1 - distinct(rows[::-1])[0])]
 
@@ -119,15 +131,15 @@ class Domain:
 
     def has(self, sites: Floats) -> NDArray[np.bool_]:
         """As `is_offered`, for sites that may be of a larger space."""
-        first, last = self.chart.at(np.outer([0, 1], np.ones(self.chart.width)))
+        first, last = self.chart.corners()
         return np.asarray(((first <= sites) & (sites <= last)).all(axis=1) & self.is_offered(sites))
 
     def spread(self, region: Region, turn: int) -> list[Site]:
         """A few sites all over the region."""
         sites = self.chart.spread(region, turn)
-        return list(map(self._as_logged, sites)) if self.geometry.rounds else sites
+        return list(map(self.as_logged, sites)) if self.geometry.rounds else sites
 
-    def _as_logged(self, site: Site) -> Site:
+    def as_logged(self, site: Site) -> Site:
         return self.geometry.site(self.geometry.arm(site))
 
 

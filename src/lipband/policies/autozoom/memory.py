@@ -8,24 +8,46 @@ from numpy.random import Generator
 from ..._checks import LARGEST
 from ..._saved import Arrays, Saved
 from ..._types import Floats
+from .charts import snap
 from .domain import CHANGES_KEPT, TIME_UNIT, Domain
 from .kernel import Kernel, squared_gaps
 from .model import LARGEST_LOG, Learned, Model
 from .records import Records, look_up
-from .shifts import Shifts
+from .registration import registered
 
 # Records, past which they are pooled down to about five sixths as many.
 MOST_RECORDS, MOST_IN_TIME, MOST_IN_CONTEXT = 2048, 512, 3072
 RECORDS_A_LEVEL = 6  # more, for each level of a large category that has been seen
 OLDEST = 12  # length scales of time, after which a reward is forgotten
-LEARNED = "hyperparameters", "effects' scales", "shifts", "shifts' variances"
+SMALLEST_BATCH, LARGEST_BATCH = 1000, 8000  # records, from which the shifts learn at a time
+MOST_REGISTERED = 16_000  # of the records that come at once, the latest
+LEARNED = "hyperparameters", "effects' scales"
 
 
 class Memory:
     def __init__(self, domain: Domain) -> None:
         self.domain, self.records = domain, domain.records(np.empty(0))
-        self.learned = Learned(np.zeros(domain.prior.size), np.zeros((len(domain.sizes), 2)), domain.shifts)
+        self.learned = Learned(np.zeros(domain.prior.size), np.zeros((len(domain.sizes), 2)))
+        self.shifts = domain.shifts
         self.changes = np.zeros(CHANGES_KEPT)  # the rounds of the latest sudden ones, the last first
+
+    def take(self, recent: Records, now: float, withdrawn: Records | None = None) -> None:
+        if self.domain.shifted:
+            self._register(recent)
+        self.records = self.with_more(recent, now, withdrawn)
+
+    def _register(self, recent: Records) -> None:
+        """A small batch is filled up with the records before it, and counts only for its new part."""
+        records = self.records.joined(recent.rows(np.arange(len(recent.counts))[-MOST_REGISTERED:]))
+        start, end, earlier = len(self.records.counts), len(records.counts), float(self.records.counts.sum())
+        while start < end:
+            stop = min(start + int(np.clip(earlier / 3, SMALLEST_BATCH / 10, LARGEST_BATCH)), end)
+            known, size = records.rows(np.arange(stop)), min(max(stop - start, SMALLEST_BATCH), stop)
+            plays, places = float(known.counts[start:].sum()), self.domain.chart.places(known.sites)
+            # Early evidence fades, as it was linearised far from the truth.
+            share, kept = plays / known.counts[-size:].sum(), (earlier / (earlier + plays)) ** 0.5
+            self.shifts = registered(self.shifts, known, places, size, share, kept)
+            start, earlier = stop, earlier + plays
 
     def with_more(self, recent: Records, now: float, withdrawn: Records | None = None) -> Records:
         """All the records, less the single rewards that are `withdrawn`.
@@ -48,15 +70,23 @@ class Memory:
         old, spared = (
             records.rows(part) for part in np.split(np.arange(len(records.counts)), [-(most // 3)])
         )
-        arms, others = self._places(old, kernel, now)
-        return old.pooled(arms, others, domain.chart.is_continuous, room).joined(spared)
+        return self._pooled(old, *self._places(old, kernel, now), room).joined(spared)
+
+    def _pooled(self, records: Records, arms: Floats, others: Floats, most: int) -> Records:
+        """Each pool keeps its mean offset, though the shift at its centre is not the mean of its shifts."""
+        chart, width = self.domain.chart, self.domain.coordinates
+        if not self.domain.shifted:
+            return records.pooled(arms, others, chart.is_continuous, most)
+        both = records._replace(contexts=np.hstack([records.contexts, self.shifts.at(records.codes())]))
+        pools = both.pooled(arms, others, chart.is_continuous, most)
+        means, pools = pools.contexts[:, width:], pools._replace(contexts=pools.contexts[:, :width])
+        sites = pools.sites + snap(self.shifts.at(pools.codes()) - means) * np.ptp(chart.corners(), axis=0)
+        return pools._replace(sites=sites.clip(records.sites.min(axis=0), records.sites.max(axis=0)))
 
     def _places(self, records: Records, kernel: Kernel, now: float) -> tuple[Floats, Floats]:
         """Coordinates that say which records are near: those of the arms, and all others."""
         domain = self.domain
-        inputs = domain.seen_from(records.sites[:0], now, self.changes, self.learned.shifts).inputs(
-            records.sites, records.contexts, records.rounds
-        )
+        inputs = domain.seen_from(records.sites[:0], now, self.changes, self.shifts).inputs_of(records)
         level_share = kernel.level_variance / kernel.layers.sum()
         stretch = np.sqrt(kernel.share * kernel.shape_stretch**2 + level_share * kernel.level_stretch**2)
         others, arms = inputs.contexts * stretch, inputs.arms * kernel.arm_stretch
@@ -91,7 +121,7 @@ class Memory:
         )
         memory.changes = self.changes
         if (domain.shifted, domain.prior.size) == (self.domain.shifted, self.domain.prior.size):
-            memory.learned = self.learned
+            memory.learned, memory.shifts = self.learned, self.shifts
         return memory
 
     def model(self, records: Records, now: float, rng: Generator, extra: int) -> Model:
@@ -101,7 +131,7 @@ class Memory:
             np.argsort(-records.counts * records.is_own - rng.random(len(records.counts)) / 2)[:32]
         ]
         return Model(
-            self.domain.seen_from(focus, now, self.changes, self.learned.shifts),
+            self.domain.seen_from(focus, now, self.changes, self.shifts),
             records,
             self.learned,
             rng,
@@ -118,17 +148,15 @@ class Memory:
         self.learned = self.learned._replace(hyperparameters=values)
 
     def save(self) -> Arrays:
-        learned = self.learned.hyperparameters, self.learned.scales, *self.learned.shifts
-        return {"records": self.records.table(), "changes": self.changes} | dict(
-            zip(LEARNED, learned, strict=True)
-        )
+        arrays = {"records": self.records.table(), "changes": self.changes}
+        return arrays | dict(zip(LEARNED, self.learned, strict=True)) | self.shifts.save()
 
     def load(self, saved: Saved) -> None:
-        fresh = self.save()
-        values, scales, *shifts = (
-            saved.numbers(name, *fresh[name].shape, least=-LARGEST_LOG, most=LARGEST_LOG) for name in LEARNED
+        self.learned = Learned._make(
+            saved.numbers(name, *array.shape, least=-LARGEST_LOG, most=LARGEST_LOG)
+            for name, array in zip(LEARNED, self.learned, strict=True)
         )
-        self.records, self.learned = self.checked(saved, "records"), Learned(values, scales, Shifts(*shifts))
+        self.records, self.shifts = self.checked(saved, "records"), self.shifts.loaded(saved)
         self.changes = saved.numbers("changes", CHANGES_KEPT, least=0, most=saved.events)
 
     def checked(self, saved: Saved, name: str) -> Records:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from ..._types import Floats, Ints
+from ..._types import Floats, Ints, Site
 from .charts import spans_of
 from .domain import Domain
 from .effects import Basis, Errors
@@ -13,14 +13,12 @@ from .kernel import JITTER, Inputs, Kernel
 from .noise import Frame, Noise
 from .posterior import Posterior, Projection, pivots
 from .records import Records, look_up
-from .shifts import Shifts
 
 INDUCING = 64  # points, for arms in one dimension; up to twice as many in more
 INDUCING_IN_TIME, INDUCING_IN_CONTEXT = 96, 128  # as these points must also cover time, or contexts
 STEP = 0.7  # the share of a step of Fisher scoring that is taken
 OPTIMISM = 0.3  # the layers' variances are raised by this many of their own standard errors
 SETTLED = 300  # records; with more, a small step is not worth a second fit, and waits for the next plan
-SLOPE_STEP = 0.04  # of the arms' range; a shorter one would follow the rough layers
 WELL_KNOWN, RELEARNED = 2000, 0.5  # with so many records of contexts, only this share of the fits take a step
 LARGEST_LOG = 12  # of a hyperparameter
 
@@ -30,7 +28,6 @@ class Learned(NamedTuple):
 
     hyperparameters: Floats  # of the kernel
     scales: Floats  # of each large category's random effects
-    shifts: Shifts
 
 
 class Prediction(NamedTuple):
@@ -65,7 +62,7 @@ class Model:
             records.scatter / self.frame.span**2,
         )
         self.records = records._replace(means=means, scatter=scatter)
-        self.inputs = domain.inputs(records.sites, records.contexts, records.rounds)
+        self.inputs = domain.inputs_of(records)
         self.level, self.signal, self.noise = _first_look(self.records, self.frame)
         self.learned, self.kernel = learned, Kernel(domain.prior, learned.hyperparameters, self.signal)
         self._choose_inducing(rng, extra if len(means) else max(extra, 8))
@@ -77,9 +74,9 @@ class Model:
             if len(means) < WELL_KNOWN or not domain.has_contexts or rng.random() < RELEARNED:
                 self._fit_hyperparameters()
 
-    def predict(self, sites: Floats, contexts: Floats | None = None) -> Prediction:
-        """Now, and without any level's own curve."""
-        inputs, posterior = self.domain.inputs(sites, contexts), self.posterior
+    def predict(self, sites: Floats, code: Site = ()) -> Prediction:
+        """Now, in the context that has this code, and without any level's own curve."""
+        inputs, posterior = self.domain.inputs(sites, np.array([code], float)), self.posterior
         features, unexplained = posterior.projection.of(inputs)
         means = self.level + features @ posterior.weights
         kept, scatter, freedom = np.ones(len(sites)), np.zeros(len(sites)), np.zeros(len(sites))
@@ -139,9 +136,9 @@ class Model:
         rows = np.argsort(-weights / rng.exponential(size=len(weights)) ** (not domain.is_plain))[
             : 5 * most // 2
         ]
-        contexts = records.contexts[rng.integers(len(weights), size=extra)] if len(weights) else None
+        codes = records.codes()[rng.integers(len(weights), size=extra)] if len(weights) else None
         sites = np.concatenate([records.sites[rows], domain.chart.anywhere(rng, extra)])
-        others = domain.inputs(sites[len(rows) :], contexts)
+        others = domain.inputs(sites[len(rows) :], codes)
         candidates = Inputs(*map(np.concatenate, zip(self.inputs.rows(rows), others, strict=True)))
         chosen = pivots(self.kernel, candidates, np.append(weights[rows], rng.uniform(0.1, 0.3, extra)), most)
         self.inducing, self.inducing_sites = candidates.rows(chosen), sites[chosen]
@@ -165,11 +162,6 @@ class Model:
 
     def _fit_hyperparameters(self) -> None:
         domain, prior = self.domain, self.domain.prior
-        if domain.shifted:
-            shifts = domain.shifts.improved(
-                self.posterior, self.records.contexts, self._slopes(), domain.fields
-            )
-            self.learned = self.learned._replace(shifts=shifts)
         for tries_left in reversed(range(3)):  # one step is enough unless the rewards hold a surprise
             longest, errors = self._scoring_step()
             if not domain.is_plain and len(self.records.counts) > SETTLED and longest < 1:
@@ -182,7 +174,7 @@ class Model:
 
     def _scoring_step(self) -> tuple[float, Floats]:
         """Gives the longest move that was called for, and the hyperparameters' standard errors."""
-        (gradient, information), (values, scales, shifts) = (
+        (gradient, information), (values, scales) = (
             self.posterior.score(self.domain.has_contexts),
             self.learned,
         )
@@ -192,19 +184,8 @@ class Model:
         steps = [effects.step(self.posterior.alpha) for effects in self.posterior.errors.categories]
         longest = float(np.abs(step).max())
         values, scales = values + step / max(1, longest), scales + np.reshape(steps, scales.shape).clip(-1, 1)
-        self.learned = Learned(
-            values.clip(-LARGEST_LOG, LARGEST_LOG), scales.clip(-LARGEST_LOG, LARGEST_LOG), shifts
-        )
+        self.learned = Learned(values.clip(-LARGEST_LOG, LARGEST_LOG), scales.clip(-LARGEST_LOG, LARGEST_LOG))
         return longest, np.sqrt(covariance.diagonal())
-
-    def _slopes(self) -> Floats:
-        """Of the fitted mean along each axis of the arms, at each record."""
-
-        def mean(move: Floats) -> Floats:
-            return self.posterior.mean_at(self.inputs._replace(arms=self.inputs.arms + move))
-
-        moves = SLOPE_STEP * np.eye(self.domain.shifted)
-        return np.transpose([mean(move) - mean(-move) for move in moves]) / (2 * SLOPE_STEP)
 
 
 def _first_look(records: Records, frame: Frame) -> tuple[float, float, Noise]:

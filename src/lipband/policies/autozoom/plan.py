@@ -1,13 +1,13 @@
 """What AutoZoom follows from one fit of its model to the next."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
-from ..._plan import CurveParts
+from ..._plan import Kernels
 from ..._saved import Arrays, Saved
 from ..._types import Floats, Site
 from .domain import Domain
@@ -15,16 +15,10 @@ from .model import Model
 from .records import Records, look_up
 from .sampler import Sampler
 from .scouts import Scouts
+from .shifted_sampler import ShiftedSampler
 from .shortlist import shortlist
 
 MOST_AWAITED = 48  # arms that stay on the shortlist because their plays are open
-
-
-class Kernels(NamedTuple):
-    """The compiled classes, or their twins."""
-
-    belief: Callable[[Floats, Floats, float, float], Any]
-    curves: Callable[[CurveParts], Any]
 
 
 class Plan(NamedTuple):
@@ -55,7 +49,7 @@ class Plan(NamedTuple):
 
     @classmethod
     def load(cls, saved: Saved, domain: Domain, kernels: Kernels, samples: bool) -> "Plan":
-        sampler = Sampler.load(saved, domain, kernels.curves) if samples else None
+        sampler = sampler_type(domain).load(saved, domain, kernels) if samples else None
         plan = cls.none(domain)._replace(scouts=Scouts.load(saved), sampler=sampler)
         if domain.has_contexts:
             return plan
@@ -67,6 +61,10 @@ class Plan(NamedTuple):
         return plan._replace(
             shortlist=sites, belief=kernels.belief(table, covariance, *saved.finite("bounds", 2))
         )
+
+
+def sampler_type(domain: Domain) -> type[Sampler]:
+    return ShiftedSampler if domain.shifted else Sampler
 
 
 class OwnBounds(NamedTuple):

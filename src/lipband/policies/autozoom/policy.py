@@ -6,12 +6,12 @@ from functools import partial
 from typing import Generic, TypeVar
 
 from ... import _core
+from ..._plan import Kernels
 from ..._types import Site
 from ..base import Briefing, Policy, Traits, Twin
 from .agent import Agent
-from .plan import Kernels
 
-COMPILED = Kernels(_core.KalmanFilter, _core.Curves)
+COMPILED = Kernels(_core.KalmanFilter, _core.Curves, _core.Shifter)
 
 AnyRule = TypeVar("AnyRule", _core.Rule, Twin)
 
@@ -43,9 +43,9 @@ class AutoZoom(Policy):
         return Driver(self._start_agent(briefing), make_rule).rule
 
     def _start_twin(self, briefing: Briefing) -> Twin:
-        from ...reference import belief, curves, foreign
+        from ...reference import belief, curves, foreign, shifter
 
-        agent = Agent(briefing, Kernels(belief.KalmanFilter, curves.Curves))
+        agent = Agent(briefing, Kernels(belief.KalmanFilter, curves.Curves, shifter.Shifter))
         return Driver(agent, foreign.ForeignRule).rule
 
 

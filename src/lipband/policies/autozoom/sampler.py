@@ -1,35 +1,33 @@
 """Thompson sampling from the model: it serves any context, and any region however narrow."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple, Self, TypeAlias
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.random import Generator
 
-from ..._plan import CurveParts
+from ..._plan import CurveParts, Kernels
 from ..._saved import Arrays, Saved
 from ..._types import Floats, Site
 from ...spaces import Region
 from .domain import Domain
 from .kernel import Inputs, Kernel
 from .model import LARGEST_LOG, Model
+from .records import Records
+from .shortlist import sampling_list
 
 SAMPLES = 64  # draws from the posterior, which serve until the next plan
 TEMPERATURE = 0.5  # shrinks the draws of a level's own curve, as few levels come often enough to repay more
 MOST_ROWS = 4096  # that are remembered, of sites that are not listed
 
-MakeCurves: TypeAlias = Callable[[CurveParts], Any]
-
 
 class Draws(NamedTuple):
     """All of a model that the sampler needs. Weights are in the units of the rewards."""
 
-    sites: Floats  # the listed arms
+    listed: Floats  # the arms' sites
     focus: Floats  # of the chart
     inducing_sites: Floats
     inducing_contexts: Floats
     hyperparameters: Floats
-    cubics: Floats  # of the shifts
     weights: Floats  # the mean's, and then the samples'
     basis: Floats
     effects: Floats
@@ -38,7 +36,7 @@ class Draws(NamedTuple):
 
 
 class Sampler:
-    def __init__(self, domain: Domain, draws: Draws, make_curves: MakeCurves) -> None:
+    def __init__(self, domain: Domain, draws: Draws, kernels: Kernels) -> None:
         key, signal, *constants = draws.constants.tolist()
         self.domain, self.draws, self.key = domain, draws, int(key)
         self.chart, self.kernel = (
@@ -46,19 +44,22 @@ class Sampler:
             Kernel(domain.prior, draws.hyperparameters, signal),
         )
         self.inducing = self._arms(draws.inducing_sites)
-        self.sites: list[Site] = list(map(tuple, draws.sites.tolist()))
-        rows = self.kernel.of_arms(self._arms(draws.sites), self.inducing)
+        if domain.shifted:
+            self.inducing.arms[:] -= draws.inducing_contexts[:, domain.coordinates : domain.time]
+        self.sites: list[Site] = list(map(tuple, draws.listed.tolist()))
+        rows = self.kernel.of_arms(self._listed(), self.inducing)
         self._rows = dict(zip(self.sites, rows, strict=True))
         contexts, times = np.split(draws.inducing_contexts.T, [domain.time])
         stretches = np.array([self.kernel.shape_stretch, self.kernel.level_stretch])
         relevances, of_time = np.split(np.square(stretches), [domain.time], axis=1)
-        arrays = rows.T, draws.cubics, contexts, relevances, 1 + of_time @ np.square(times)
+        arrays = rows.T, contexts, relevances, 1 + of_time @ np.square(times)
         weights = draws.weights[0], draws.weights[1:], draws.basis, draws.effects
         numbers = self.kernel.share, self.kernel.level_variance, *constants, TEMPERATURE
-        self.curves = make_curves(CurveParts._make([*arrays, *weights, *numbers]))
+        self.curves = kernels.curves(CurveParts._make([*arrays, *weights, *numbers]))
 
     @classmethod
-    def of(cls, model: Model, sites: Floats, make_curves: MakeCurves, rng: Generator) -> Self:
+    def of(cls, model: Model, recent: Records, kernels: Kernels, rng: Generator) -> Self:
+        listed = cls._to_list(model, recent, rng)
         domain, posterior, span = model.domain, model.posterior, model.frame.span
         offsets = rng.standard_normal((SAMPLES // 2, len(posterior.weights))) @ posterior.root
         weights = posterior.weights + np.vstack([0 * offsets[0], offsets, -offsets])
@@ -72,12 +73,11 @@ class Sampler:
                 model.basis.constant,
             )
         draws = Draws(
-            sites,
+            listed,
             domain.focus,
             model.inducing_sites,
             model.inducing.contexts,
             model.kernel.hyperparameters,
-            domain.shifts.cubics(),
             weights,
             basis,
             model.effects(),
@@ -85,11 +85,11 @@ class Sampler:
                 [rng.integers(2**53), model.signal, level, span * constant, span**2 * model.noise.usual]
             ),
         )
-        return cls(domain, draws, make_curves)
+        return cls(domain, draws, kernels)
 
     def choose(self, code: Site, region: Region | None, turn: int) -> Site:
         self.curves.draw(code, self.key, turn)
-        arm, top = self.curves.best(None if region is None else region.holds(self.draws.sites).tobytes())
+        arm, top = self.curves.best(None if region is None else region.holds(self.draws.listed).tobytes())
         if region is None:
             return self.sites[int(arm)]
         others = self.domain.spread(region, turn)
@@ -106,16 +106,15 @@ class Sampler:
         return {f"drawn {name}": array for name, array in draws._asdict().items()}
 
     @classmethod
-    def load(cls, saved: Saved, domain: Domain, make_curves: MakeCurves) -> Self:
+    def load(cls, saved: Saved, domain: Domain, kernels: Kernels) -> Self:
         saved = saved.under("drawn ")
         inducing = saved.sites("inducing_sites")
         draws = Draws(
-            saved.sites("sites"),
+            cls._saved_list(saved, domain),
             saved.sites("focus"),
             inducing,
             saved.numbers("inducing_contexts", len(inducing), len(domain.prior.fields.of_coordinate)),
             saved.numbers("hyperparameters", domain.prior.size, least=-LARGEST_LOG, most=2 * LARGEST_LOG),
-            saved.numbers("cubics", *domain.shifts.cubics().shape),
             saved.finite("weights", 1 + SAMPLES, len(inducing)),
             saved.finite("basis", None, len(inducing)),
             saved.numbers("effects", sum(domain.sizes), None, None),
@@ -124,7 +123,18 @@ class Sampler:
         key, signal, *_, noise = draws.constants
         if not (0 <= key < 2**53 and signal > 0 and noise > 0):
             raise ValueError("the saved draws are not sound")
-        return cls(domain, draws, make_curves)
+        return cls(domain, draws, kernels)
+
+    @staticmethod
+    def _to_list(model: Model, recent: Records, rng: Generator) -> Floats:
+        return sampling_list(model, recent, rng)
+
+    @staticmethod
+    def _saved_list(saved: Saved, domain: Domain) -> Floats:
+        return saved.sites("listed")
+
+    def _listed(self) -> Inputs:
+        return self._arms(self.draws.listed)
 
     def _rows_at(self, sites: list[Site]) -> list[Floats]:
         if len(self._rows) > MOST_ROWS:

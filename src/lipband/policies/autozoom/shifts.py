@@ -1,59 +1,103 @@
-"""A context often shifts the curve along the arms. A guess of that shift is one more field for the kernel.
+"""A context often moves the curve along the arms. The model sees each arm as an offset from that shift.
 
-The guess is a sum of cubics, one for each of the context's coordinates: a single-index model. With it, many
-small effects are learned as a few numbers, where the kernel alone would have to see their combinations.
+A shift is a sum of polynomials, one for each of the context's coordinates, plus a number for each level of a
+large category. So many small effects are learned as a few weights, where the kernel alone would have to see
+their combinations. `registration.py` learns them, and the kernel learns whatever they leave out.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.polynomial import legendre
+from numpy.random import Generator
+from numpy.typing import NDArray
 
+from ..._saved import Arrays, Saved
 from ..._types import Floats, Ints
-from .posterior import Posterior
+from .posterior import inverse_root
 
-# The prior's, for a coordinate's linear, quadratic and cubic effect, as shares of the arms' range.
-SDS = 0.06, 0.03, 0.02
-GUESS_WEIGHT = 0.5  # of that prior against the data, in well-known weights
-STEP = 0.8  # the share of a Gauss-Newton step that is taken
-FADING = 0.4  # what is kept, at each fit, of a guess that is no better than chance
-LARGEST = 9  # of a weight, and of a scale
-# Legendre's polynomials with a variance of 1 on [-1, 1], by their coefficients of x, x^2 and x^3.
-LEGENDRE = np.array([[1, 0, 0], [0, 1.5, 0], [-1.5, 0, 2.5]]) * np.sqrt([[3], [5], [7]])
+# The prior's, as shares of the arms' range: for a number's effect of each degree; for the coordinate that
+# marks one of a few labels; and for a level of a large category.
+SDS, LABEL_SD, LEVEL_SD = (0.06, 0.03, 0.02, 0.01, 0.007), 0.12, 0.05
+MOST_WEIGHTS = 256  # the polynomials' degree is lowered to stay within these
+LARGEST_LOG = 12  # of a variance over the prior's
+
+
+class Terms:
+    """Legendre's polynomials of a context's coordinates, each with the standard deviation of its prior."""
+
+    def __init__(self, fields: Ints, is_label: NDArray[np.bool_], sizes: list[int], axes: int) -> None:
+        """`fields` and `is_label` are for each coordinate, and `sizes` for each large category."""
+        degree = MOST_WEIGHTS // max(len(fields) * axes, 1)
+        sds = np.where(is_label[:, None], np.eye(len(SDS))[0] * LABEL_SD, SDS)[:, : degree * (axes > 0)]
+        self.width, self.axes, (self.coordinates, degrees) = len(fields), axes, np.nonzero(sds)
+        self.fields = np.unique(fields[self.coordinates], return_inverse=True)[1]  # of each term
+        self.categories = np.repeat(np.arange(len(sizes)), sizes)  # of each level
+        self.groups = len(np.unique(self.fields)), len(sizes)
+        # Each term's coefficients of 1, x, x^2 and so on, where x = 2c - 1.
+        powers = [legendre.leg2poly(row) for row in np.eye(len(SDS) + 1)[1:]]
+        table = np.array([np.pad(row, (0, len(SDS) + 1 - len(row))) for row in powers])
+        self.polynomials: Floats = table[degrees] * (sds[sds > 0] * np.sqrt(2 * degrees + 3))[:, None]
+
+    def at(self, codes: Floats) -> Floats:
+        x = np.clip(2 * codes[:, self.coordinates] - 1, -1, 1)
+        values = np.zeros_like(x)
+        for coefficients in self.polynomials.T[::-1]:
+            values *= x
+            values += coefficients
+        return values
 
 
 class Shifts(NamedTuple):
-    weights: Floats  # coordinates x polynomials x axes of the arms
-    variances: Floats  # for each field: the logarithm of its weights' variance over the prior's
+    """A Gaussian belief. The evidence for some weights w is exp(pull @ w - w @ information @ w / 2)."""
 
-    def at(self, contexts: Floats) -> Floats:
-        return np.tensordot(_polynomials(contexts), self.weights)
+    terms: Terms
+    weights: Floats  # terms x axes of the arms: their posterior means
+    pull: Floats
+    information: Floats
+    variances: Floats  # for each field: the logarithm of its weights' prior variance
+    level_pull: Floats  # levels x axes
+    level_information: Floats  # the same, as each is taken to be independent
+    level_variances: Floats  # for each category: the logarithm of its levels' variance over the prior's
 
-    def cubics(self) -> Floats:
-        """For each axis and coordinate c, the coefficients of x, x^2 and x^3, where x = 2c - 1."""
-        return np.asarray(self.weights.transpose(2, 0, 1) @ LEGENDRE)
+    @classmethod
+    def none(cls, terms: Terms) -> Self:
+        count, levels = len(terms.fields), (len(terms.categories), terms.axes)
+        size, (fields, categories) = count * terms.axes, terms.groups
+        shapes = (count, terms.axes), size, (size, size), fields, levels, levels, categories
+        return cls(terms, *map(np.zeros, shapes))
 
-    def improved(self, posterior: Posterior, contexts: Floats, slopes: Floats, fields: Ints) -> "Shifts":
-        """`slopes` are the fitted mean's along the arms at each record, and `fields` each coordinate's."""
-        terms = _polynomials(contexts)
-        design = -((terms - terms.mean(axis=0))[..., None] * slopes[:, None, None]).reshape(len(terms), -1)
-        field, sds = (
-            x.ravel()
-            for x in np.broadcast_arrays(fields[:, None, None], np.reshape(SDS, (3, 1)), self.weights)[:2]
-        )
-        precisions, weights = np.exp(-self.variances[field]) / sds**2, self.weights.ravel()
-        information = posterior.gram(design)
-        covariance = np.linalg.inv(information + np.diag(precisions))
-        weights = weights + STEP * covariance @ (posterior.alpha @ design - precisions * weights)
-        # MacKay's fixed point, as for the random effects.
-        squares = np.bincount(field, precisions * weights**2) + GUESS_WEIGHT * np.exp(-self.variances)
-        known = np.bincount(field, 1 - precisions * covariance.diagonal()) + GUESS_WEIGHT
-        # A guess that chance could have made only blurs the kernel, so it fades unless chi-squared is high.
-        chance = known.sum() + np.sqrt(2 * known.sum())
-        weights *= 1 if weights @ information @ weights > chance else FADING
-        moved = weights.reshape(self.weights.shape), self.variances + np.log(squares / known)
-        return Shifts(*(part.clip(-LARGEST, LARGEST) for part in moved))
+    def at(self, codes: Floats) -> Floats:
+        levels = codes[:, self.terms.width :].astype(np.int64)
+        return np.asarray(self.terms.at(codes) @ self.weights + self.of_levels()[0][levels].sum(axis=1))
 
+    def precisions(self) -> Floats:
+        """The prior's, of each weight."""
+        return np.repeat(np.exp(-self.variances[self.terms.fields]), self.terms.axes)
 
-def _polynomials(contexts: Floats) -> Floats:
-    x = np.clip(2 * contexts - 1, -1, 1)
-    return np.asarray(np.stack([x, x * x, x * x * x], axis=-1) @ LEGENDRE.T)
+    def covariance(self) -> Floats:
+        return np.asarray(np.linalg.inv(self.information + np.diag(self.precisions())), float)
+
+    def errors(self, rng: Generator, count: int) -> Floats:
+        """Random ones of the weights, from the posterior."""
+        root = inverse_root(self.information + np.diag(self.precisions()))
+        return (rng.standard_normal((count, len(root))) @ root).reshape(count, *self.weights.shape)
+
+    def of_levels(self) -> tuple[Floats, Floats]:
+        """The means and the variances of their own shifts."""
+        prior = LEVEL_SD**2 * np.exp(self.level_variances[self.terms.categories, None])
+        variances = 1 / (self.level_information + 1 / prior)
+        return variances * self.level_pull, variances
+
+    def save(self) -> Arrays:
+        return {f"shifts' {name}": getattr(self, name) for name in self._fields[1:]}
+
+    def loaded(self, saved: Saved) -> "Shifts":
+        """Others of the same shape."""
+        saved = saved.under("shifts' ")
+        shifts = Shifts(self.terms, *(saved.numbers(n, *getattr(self, n).shape) for n in self._fields[1:]))
+        logs = np.append(shifts.variances, shifts.level_variances)
+        if (np.abs(logs) > LARGEST_LOG).any() or (shifts.level_information < 0).any():
+            raise ValueError("the saved shifts are not sound")
+        np.linalg.cholesky(shifts.information + np.diag(shifts.precisions()))  # or it raises a ValueError
+        return shifts

@@ -3,18 +3,19 @@
 import numpy as np
 from numpy.random import Generator
 
-from ..._types import Floats, Ints
+from ..._types import Floats, Ints, Site
 from .model import Model, Prediction
 from .records import Records, look_up
 
 SUGGESTIONS, LEADERS = 64, 24  # new sites for each plan, around so many of the best known ones
 SHORTLIST = 48  # arms that are picked for their promise
 PLAYED, NEIGHBOURS, STRANGERS = 64, 48, 32  # arms that are listed for Thompson sampling
+LONGEST_STEP, SHORTEST_STEP = 0.2, 0.01  # from an offset to its neighbours, as shares of the arms' range
 # Promise is like the belief's index, which reference/belief.py explains, but in standard deviations.
 GROWTH, PACE, HEAD_START, HYSTERESIS = 0.27, 0.2, 4500, 0.3
 
 
-def suggestions(model: Model, rng: Generator, context: Floats | None = None) -> Floats:
+def suggestions(model: Model, rng: Generator, code: Site = ()) -> Floats:
     """The sites that the model knows best, others around the best of them, and some anywhere."""
     chart, records = model.domain.chart, model.records
     anywhere = chart.anywhere(rng, SUGGESTIONS * min(chart.dim, 12 if chart.is_finite else 3))
@@ -28,7 +29,7 @@ def suggestions(model: Model, rng: Generator, context: Floats | None = None) -> 
     known = model.domain.offers(model.inducing_sites, records.sites[np.argsort(-proven)[:12]])
     if not len(known):  # they have all been retired
         return anywhere
-    found = model.predict(known, context)
+    found = model.predict(known, code)
     leaders = np.argsort(-found.means - 1e-4 * np.sqrt(found.variances) * rng.random(len(known)))[:LEADERS]
     centres = known[leaders[(rng.random(SUGGESTIONS) ** 3 * len(leaders)).astype(np.int64)]]
     return np.concatenate(
@@ -63,3 +64,18 @@ def sampling_list(model: Model, recent: Records, rng: Generator) -> Floats:
         centres = played[rng.integers(len(played), size=NEIGHBOURS)]
         lists.append(chart.near(rng, centres, model.depth(), model.kernel.arm_stretch))
     return model.domain.offers(*lists)
+
+
+def offset_list(model: Model, rng: Generator) -> Floats:
+    """The same where contexts shift the curve: offsets of late, their neighbours, and some anywhere."""
+    domain, offsets = model.domain, model.inputs.arms
+    anywhere = domain.chart.places(domain.chart.anywhere(rng, STRANGERS))
+    if not len(offsets):
+        return anywhere
+    shifts = model.inputs.contexts[
+        rng.integers(len(offsets), size=STRANGERS), domain.coordinates : domain.time
+    ]
+    late = offsets[-1 - (len(offsets) * rng.random(PLAYED + NEIGHBOURS) ** 2).astype(np.int64)]
+    steps = LONGEST_STEP * (SHORTEST_STEP / LONGEST_STEP) ** rng.random((NEIGHBOURS, 1))
+    late[PLAYED:] += steps * rng.standard_normal(late[PLAYED:].shape)
+    return np.vstack([late, anywhere - shifts])

@@ -1,0 +1,84 @@
+"""Thompson sampling where contexts shift the curve. It draws the shift too, and lists offsets, not arms."""
+
+import numpy as np
+from numpy.random import Generator
+
+from ..._plan import Kernels, ShifterParts
+from ..._saved import Arrays, Saved
+from ..._types import Floats, Site
+from ...spaces import Region
+from .domain import Domain
+from .kernel import Inputs
+from .model import Model
+from .records import Records
+from .sampler import SAMPLES, Draws, Sampler
+from .shortlist import offset_list
+
+# Rewards at a peak do not say which way it has moved, so shifts are drawn widely. Few levels of a large
+# category come often enough to repay as much.
+TEMPERATURE, LEVEL_TEMPERATURE = 0.8, 0.5
+MARGIN = 0.03  # of the arms' range; an offset so far outside the box stands for the arm at its edge
+LATTICE = 4096  # steps along each side of the box
+
+
+class ShiftedSampler(Sampler):
+    def __init__(self, domain: Domain, draws: Draws, kernels: Kernels) -> None:
+        super().__init__(domain, draws, kernels)
+        shifts, terms = domain.shifts, domain.shifts.terms
+        errors = shifts.errors(np.random.default_rng(self.key), SAMPLES)
+        means, variances = shifts.of_levels()
+        parts = ShifterParts(
+            terms.coordinates,
+            terms.polynomials,
+            terms.at(draws.inducing_contexts).mean(axis=0),
+            shifts.weights.T,
+            TEMPERATURE * errors.transpose(0, 2, 1),
+            np.stack([means, LEVEL_TEMPERATURE * np.sqrt(variances)], axis=1),
+            draws.listed,
+            domain.chart.corners().T,
+            self.inducing.arms,
+            self.kernel.arm_stretch,
+            self.kernel.layers,
+            domain.coordinates,
+            MARGIN,
+            LATTICE,
+        )
+        self.shifter = kernels.shifter(parts)
+
+    def choose(self, code: Site, region: Region | None, turn: int) -> Site:
+        shifter, curves = self.shifter, self.curves
+        curves.draw(shifter.locate(code), self.key, turn)
+        inside = shifter.draw(self.key + 1, turn)
+        site: Site = shifter.site(curves.best(inside if 1 in inside else None)[0])
+        if region is not None and not region.has(site):
+            sites = np.array([shifter.site(arm) for arm in range(len(inside))])
+            arm, _ = curves.best((region.holds(sites) & np.frombuffer(inside, bool)).tobytes())
+            others = self.domain.spread(region, turn) + ([shifter.site(arm)] if arm >= 0 else [])
+            site = max(others, key=lambda other: curves.value(shifter.row(other)))
+        return self.domain.as_logged(site) if self.domain.geometry.rounds else site
+
+    def hear(self, site: Site, code: Site, reward: float) -> float:
+        code = self.shifter.locate(code)
+        return float(self.curves.learn(self.shifter.row(site), code, reward))
+
+    def save(self) -> Arrays:
+        return super().save() | {f"drawn {name}": array for name, array in self.domain.shifts.save().items()}
+
+    @classmethod
+    def load(cls, saved: Saved, domain: Domain, kernels: Kernels) -> "ShiftedSampler":
+        shifts = domain.shifts.loaded(saved.under("drawn "))
+        return super().load(
+            saved, domain.seen_from(domain.focus, domain.now, domain.changes, shifts), kernels
+        )
+
+    @staticmethod
+    def _to_list(model: Model, recent: Records, rng: Generator) -> Floats:
+        return offset_list(model, rng)
+
+    @staticmethod
+    def _saved_list(saved: Saved, domain: Domain) -> Floats:
+        return saved.numbers("listed", None, domain.shifted)
+
+    def _listed(self) -> Inputs:
+        offsets = self.draws.listed
+        return Inputs(offsets, offsets[:, 0], offsets[:, :0])
