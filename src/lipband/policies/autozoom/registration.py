@@ -21,7 +21,7 @@ LENGTH = 0.6  # the curve's length scale, as a share of the arms' range
 HEIGHT = 10.0  # of a term's effect on the rewards, in their standard deviations, over that on the shift
 FOLLOWING = 0.3  # how far the arms played are thought to depart from the shifts, in the prior's units
 # A field's weights have one of these multiples of the prior's standard deviation, with these odds.
-SCALES, ODDS = np.array([0.01, 0.1, 0.33, 1, 3]), np.array([2, 1, 2, 2, 0.3])
+SCALES, ODDS = np.array([0.01, 0.1, 0.33, 1, 3]), np.array([5, 1, 1.5, 1.5, 0.3])
 GUESS_WEIGHT = 2.0  # of the prior variance of the levels' shifts, in well-known levels
 NOISE_PLAYS = 5  # imagined rewards, which keep the noise above 0
 
