@@ -4,7 +4,7 @@ cimport cython
 from cpython.exc cimport PyErr_CheckSignals
 from libc.float cimport DBL_EPSILON, DBL_MAX
 from libc.math cimport (
-    INFINITY, M_E, M_PI, NAN, exp, expm1, fabs, lgamma, log, log1p, nextafter, pow, sqrt,
+    INFINITY, M_E, M_PI, NAN, exp, expm1, fabs, floor, lgamma, log, log1p, nextafter, pow, sqrt,
 )
 from libc.stdint cimport int32_t, int64_t, uint64_t
 from libc.stdlib cimport free, realloc
