@@ -4,12 +4,13 @@ import math
 
 import numpy as np
 import pytest
-from autozoom_cases import SPACES, start
+from autozoom_cases import SPACES, restored, start, start_in
 from numpy.polynomial import legendre
 
 import lipband as lb
+from lipband.live import state_of
 from lipband.policies.autozoom import memory
-from lipband.policies.autozoom.registration import Curve
+from lipband.policies.autozoom.registration import Curve, registered
 from lipband.policies.autozoom.shifts import LABEL_SD, MOST_WEIGHTS, SDS, Terms
 
 UNIT, CUBE = lb.Interval(0, 1), lb.Box([0] * 3, [1] * 3)
@@ -81,6 +82,49 @@ def test_each_level_of_a_large_category_gets_its_own_shift():
     assert np.std(agent.memory.shifts.at(np.arange(40.0)[:, None])[:, 0] - tops) < 0.02
 
 
+@pytest.mark.parametrize(("low", "high"), [(0, 1), (-0.5, 1.5), (0.2, 0.8)])
+def test_after_a_change_of_the_arms_a_context_moves_the_curve_as_far_as_before(low, high):
+    rng, bandit = np.random.default_rng(0), lb.Bandit(UNIT, context=CUBE, seed=0)
+    arms, contexts = rng.random(1500), rng.random((1500, 3))
+    bandit.observe(arms, moving(arms, contexts), contexts)
+    bandit.change(lb.Interval(low, high), reward_range=(0, 2))
+    moves = (high - low) * state_of(bandit).learner._agent.memory.shifts.at(CONTEXTS)[:, 0]
+    assert np.std(moves - top(CONTEXTS)) < 0.2 * np.std(top(CONTEXTS))
+
+
+def test_rewards_whose_variance_underflows_shift_nothing():
+    rng, agent = np.random.default_rng(0), start(UNIT, context=CUBE, is_bounded=False)
+    agent.observe(rng.random((50, 1)), rng.random((50, 3)), np.append(np.zeros(49), 5e-162))
+    assert not agent.memory.shifts.weights.any()
+
+
+def test_evidence_counts_by_its_share_and_fades():
+    old = taught(moving, 300).memory
+    whole, part = (
+        registered(old.shifts, old.records, old.records.sites, 200, share, kept)
+        for share, kept in [(1, 0), (0.25, 0.5)]
+    )
+    assert part.pull == pytest.approx(0.25 * whole.pull + 0.5 * old.shifts.pull)
+    assert part.information == pytest.approx(0.25 * whole.information + 0.5 * old.shifts.information)
+
+
+def test_the_weights_are_drawn_with_their_posterior_covariance():
+    shifts = taught(moving, 300).memory.shifts
+    errors = shifts.errors(np.random.default_rng(0), 20_000)[:, :, 0]
+    whitened = np.linalg.solve(np.linalg.cholesky(shifts.covariance()), errors.T)
+    assert np.cov(whitened) == pytest.approx(np.eye(len(whitened)), abs=0.05)
+
+
+@pytest.mark.parametrize("name", ["information", "variances", "level_information", "level_variances"])
+@pytest.mark.parametrize("prefix", ["shifts' ", "drawn shifts' "])
+def test_saved_shifts_that_are_no_belief_are_refused(prefix, name):
+    agent = start_in("everything")
+    agent.prepare(False)
+    arrays = agent.save()
+    with pytest.raises(ValueError, match=r"not sound|positive definite"):
+        restored("everything", arrays | {prefix + name: arrays[prefix + name] - 100})
+
+
 def test_pooling_keeps_the_mean_offset(monkeypatch):
     agent = taught(moving, space=lb.Interval(5, 80))
     before, shifts = agent.memory.records, agent.memory.shifts
@@ -91,7 +135,7 @@ def test_pooling_keeps_the_mean_offset(monkeypatch):
     assert offsets[1] == pytest.approx(offsets[0], abs=1e-6)
 
 
-@pytest.mark.parametrize("space", [lb.Interval(5, 80), lb.Interval(5, 80, step=0.5), SPACES["log"]])
+@pytest.mark.parametrize("space", [lb.Interval(5, 80), SPACES["huge integers"], SPACES["log"]])
 def test_it_plays_the_top_of_each_context_or_the_nearest_end_of_a_region(space):
     agent, errors, ends = taught(moving, space=space), [], []
     chart, geometry = agent.domain.chart, agent.domain.geometry
@@ -100,6 +144,7 @@ def test_it_plays_the_top_of_each_context_or_the_nearest_end_of_a_region(space):
         for found, within in (errors, None), (ends, region):
             agent.open(site := agent.choose(context, within), within is not None)
             found.append(chart.places(np.array([site])).item())
+    assert agent.domain.shifted
     assert np.median(np.abs(errors - top(CONTEXTS))) < 0.025
     assert np.median(ends) == pytest.approx(0.84, abs=0.01)
 
@@ -114,6 +159,6 @@ def test_the_compiled_row_is_the_models_kernel():
     assert sampler.shifter.row((41.0,)) == pytest.approx(sampler.kernel.of_arms(inputs, sampler.inducing)[0])
 
 
-@pytest.mark.parametrize("space", [lb.Integers(1, 5), *map(SPACES.get, ["fields", "points"])])
+@pytest.mark.parametrize("space", [SPACES[name] for name in ("ticks", "wide box", "fields", "points")])
 def test_arms_that_cannot_slide_are_not_shifted(space):
     assert not start(space, context=CUBE).domain.shifted

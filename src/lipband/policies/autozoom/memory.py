@@ -20,7 +20,7 @@ MOST_RECORDS, MOST_IN_TIME, MOST_IN_CONTEXT = 2048, 512, 3072
 RECORDS_A_LEVEL = 6  # more, for each level of a large category that has been seen
 OLDEST = 12  # length scales of time, after which a reward is forgotten
 SMALLEST_BATCH, LARGEST_BATCH = 1000, 8000  # records, from which the shifts learn at a time
-MOST_REGISTERED = 16_000  # of the records that come at once, the latest
+MOST_REGISTERED = 16_000  # when more records come at once, the shifts learn only from the latest
 LEARNED = "hyperparameters", "effects' scales"
 
 
@@ -32,6 +32,7 @@ class Memory:
         self.changes = np.zeros(CHANGES_KEPT)  # the rounds of the latest sudden ones, the last first
 
     def take(self, recent: Records, now: float, withdrawn: Records | None = None) -> None:
+        """The shifts learn from the recent records, before any are pooled."""
         if self.domain.shifted:
             self._register(recent)
         self.records = self.with_more(recent, now, withdrawn)
@@ -116,12 +117,15 @@ class Memory:
     def moved_to(self, domain: Domain, offset: float, factor: float) -> "Memory":
         """For other arms, and for rewards in other units: each is now `offset` plus `factor` times itself."""
         memory, records = Memory(domain), self.records
-        memory.records = records._replace(
-            means=offset + factor * records.means, scatter=factor**2 * records.scatter
-        )
-        memory.changes = self.changes
-        if (domain.shifted, domain.prior.size) == (self.domain.shifted, self.domain.prior.size):
-            memory.learned, memory.shifts = self.learned, self.shifts
+        records = records._replace(means=offset + factor * records.means, scatter=factor**2 * records.scatter)
+        is_alike = (domain.shifted, domain.prior.size) == (self.domain.shifted, self.domain.prior.size)
+        if is_alike:
+            memory.learned = self.learned
+        if is_alike and np.array_equal(domain.chart.corners(), self.domain.chart.corners()):
+            memory.shifts = self.shifts
+        elif domain.shifted:  # shifts are shares of the arms' range, so another range needs others
+            memory._register(records.rows(domain.is_offered(records.sites)))
+        memory.records, memory.changes = records, self.changes
         return memory
 
     def model(self, records: Records, now: float, rng: Generator, extra: int) -> Model:

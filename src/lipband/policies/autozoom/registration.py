@@ -34,9 +34,9 @@ def registered(
     All the records shape the curve. `places` are those of their arms.
     """
     average, squares = records.moments()
-    if not squares:
-        return shifts
     batch, plays = slice(-size, None), records.counts.sum()
+    if not squares / plays:  # the rewards are all alike, or so small that their variance underflows
+        return shifts
     terms, levels = shifts.terms.at(records.contexts), records.levels.astype(np.int64)
     terms -= terms[batch].mean(axis=0)
     own = shifts.of_levels()[0][levels]  # records x categories x axes
@@ -46,6 +46,7 @@ def registered(
     heights = terms * HEIGHT / max(len(shifts.variances), 1) ** 0.5
     rewards, scatter = (records.means - average) / (squares / plays) ** 0.5, records.scatter.sum() / squares
     fit = Curve(offsets - terms @ weights, heights, records.counts, rewards, plays * scatter)
+    # To first order, a change of the weights adds `design` times that change to the rewards.
     design = -(terms[batch, :, None] * fit.slopes[batch, None]).reshape(size, weights.size)
     left = fit.unexplained(batch, np.column_stack([design, rewards[batch] + design @ weights.ravel()]))
     shifts = _with_weights(
@@ -56,6 +57,7 @@ def registered(
     )
     if not levels.size:
         return shifts
+    # The levels' own shifts explain what the new weights leave.
     errors = (left @ np.append(-shifts.weights, 1))[:size, None, None]
     slopes = -(fit.roots[:, None] * fit.slopes)[batch, None].repeat(levels.shape[1], axis=1)
     pull, information = kept * shifts.level_pull, kept * shifts.level_information

@@ -79,12 +79,12 @@ class Shifts(NamedTuple):
         return np.asarray(np.linalg.inv(self.information + np.diag(self.precisions())), float)
 
     def errors(self, rng: Generator, count: int) -> Floats:
-        """Random ones of the weights, from the posterior."""
+        """Draws of the weights from the posterior, less their means."""
         root = inverse_root(self.information + np.diag(self.precisions()))
         return (rng.standard_normal((count, len(root))) @ root).reshape(count, *self.weights.shape)
 
     def of_levels(self) -> tuple[Floats, Floats]:
-        """The means and the variances of their own shifts."""
+        """The means and the variances of the levels' own shifts."""
         prior = LEVEL_SD**2 * np.exp(self.level_variances[self.terms.categories, None])
         variances = 1 / (self.level_information + 1 / prior)
         return variances * self.level_pull, variances
@@ -93,7 +93,7 @@ class Shifts(NamedTuple):
         return {f"shifts' {name}": getattr(self, name) for name in self._fields[1:]}
 
     def loaded(self, saved: Saved) -> "Shifts":
-        """Others of the same shape."""
+        """The saved shifts, which must have the shape of these."""
         saved = saved.under("shifts' ")
         shifts = Shifts(self.terms, *(saved.numbers(n, *getattr(self, n).shape) for n in self._fields[1:]))
         logs = np.append(shifts.variances, shifts.level_variances)
