@@ -148,9 +148,23 @@ def test_a_ball_tree_forgets_each_phase():
 
 
 @pytest.mark.parametrize("p", [1.3, 1.7, 4, 6])
-def test_a_norm_between_the_ball_trees_gauges(p):
+def test_a_norm_between_the_ball_trees_proxies(p):
     points = lb.Points(np.random.default_rng(0).random((300, 6)), p=p)
     assert check_points_against_their_matrix(points, [0.5] * 300, 1, lb.Zooming(), 20_000) > 64
+
+
+@pytest.mark.parametrize("mirror", [-3, -2, -1, 1, 2, 1001])
+def test_a_cluster_that_lies_across_a_mirror_of_the_ball_tree(mirror):
+    """The mirrors and their own images are at the odd multiples, and the reflections repeat from the even."""
+    features = np.random.default_rng(0).uniform(-1, 1, (300, 2)) + mirror * 20_000 * math.e
+    policy = lb.Zooming(radius=lambda plays, horizon: 0.2)
+    assert check_points_against_their_matrix(lb.Points(features), [0.5] * 300, 1, policy, 10) > 32
+
+
+def test_points_so_near_that_their_squares_underflow():
+    points = lb.Points(np.random.default_rng(0).random((40, 2)) * 1e-161)
+    problem = lb.Problem(points, [0.5] * 40, lipschitz=1e150)
+    check_against_reference(lb.Zooming(radius=lambda plays, horizon: 1e-13), problem, 50, seed=0)
 
 
 @pytest.mark.parametrize("p", [1, 2, math.inf])

@@ -175,12 +175,12 @@ cdef class Cover(Kernel):
         cdef Candidate candidate, chosen
         cdef double index, lowest
         while True:
-            lowest = INFINITY
+            lowest, chosen = INFINITY, Candidate(NONE, 0.0)
             for candidate in self.candidates[:self.candidate_count]:
                 index = self.balls[candidate.arm].mean + 2.0 * candidate.need
                 if index < lowest and candidate.need <= self.balls[candidate.arm].radius:
                     lowest, chosen = index, candidate
-            if lowest == INFINITY:
+            if chosen.arm == NONE:
                 return False
             if self.reaches(chosen.arm, chosen.need):
                 self.give(cell, chosen.arm, chosen.need)
@@ -264,8 +264,7 @@ cdef class PlacedCover(Cover):
         return reach_of(&self.norm, self.balls[arm].radius)
 
     cdef int added(self, Py_ssize_t arm) except -1 nogil:
-        cdef Py_ssize_t moved = self.tree.add(arm, self.coordinates(), self.reach(arm) + self.rounding)
-        return self.pulse.spend(10 * moved * self.dim)
+        return self.tree.add(arm, self.coordinates(), self.reach(arm) + self.rounding)
 
     cdef void shrunk(self, Py_ssize_t arm) noexcept nogil:
         self.tree.shrink(arm, self.reach(arm) + self.rounding)

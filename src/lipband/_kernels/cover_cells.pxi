@@ -28,6 +28,8 @@ cdef class CellCover(PlacedCover):
 
     def __cinit__(self, *_):
         self.surveyor = Surveyor(self.tree, self.norm.p, self.norm.scale, self.norm.exponent)
+        if self.norm.p == 2.0:
+            self.rounding = 1e-155  # squares underflow, so a shorter length may come out as 0
         self.own(&self.bounds)
         self.own(&self.gaps)
         reserve(&self.gaps, self.dim * sizeof(double))
@@ -162,6 +164,9 @@ cdef class PointsCover(CellCover):
     def __init__(self, bounds, p, scale, exponent, const double[:, ::1] points):
         self.points = points
         self.width = 1
+        # Points, unlike a box, can lie far more reaches apart than there are arms. The factor is not round,
+        # or the points of a lattice could all have one image.
+        self.tree.mirror = 20_000 * M_E * self.tree.unit
         self.own(&self.order)
         self.own(&self.groups)
         reserve(&self.order, points.shape[0] * sizeof(int32_t))

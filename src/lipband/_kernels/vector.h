@@ -62,26 +62,26 @@ static inline float nearest_gap(float x, const float *low, ptrdiff_t to_high) {
     return to_high ? larger(larger(*low - x, x - low[to_high]), 0.0f) : fabsf(*low - x);
 }
 
-enum { LARGEST, SUM, SQUARES }; /* the gauges */
+enum { LARGEST, SUM, SQUARES }; /* the proxies */
 
-static inline float fold(int gauge, float total, float gap) {
-    return gauge == SQUARES ? total + gap * gap : gauge == SUM ? total + gap : larger(total, gap);
+static inline float fold(int proxy, float total, float gap) {
+    return proxy == SQUARES ? total + gap * gap : proxy == SUM ? total + gap : larger(total, gap);
 }
 
 /* Bit i says whether entry i of a group is within its limit of the point. Its highs are `to_high` after its
    lows. The first axis is set apart, as clearing `folded` would be slower. */
-static inline uint32_t within_limits(const float *group, ptrdiff_t to_high, ptrdiff_t dim, int gauge,
+static inline uint32_t within_limits(const float *group, ptrdiff_t to_high, ptrdiff_t dim, int proxy,
                                      const float *point) {
     float folded[FAN];
     uint32_t bits = 0;
     for (int i = 0; i < FAN; i++) {
         const float gap = nearest_gap(point[0], &group[LOWS + i], to_high);
-        folded[i] = gauge == SQUARES ? gap * gap : gap;
+        folded[i] = proxy == SQUARES ? gap * gap : gap;
     }
     for (ptrdiff_t axis = 1; axis < dim; axis++) {
         for (int i = 0; i < FAN; i++) {
             const float gap = nearest_gap(point[axis], &group[LOWS + axis * FAN + i], to_high);
-            folded[i] = fold(gauge, folded[i], gap);
+            folded[i] = fold(proxy, folded[i], gap);
         }
     }
     for (int i = 0; i < FAN; i++) bits |= (uint32_t)(folded[i] < group[i]) << i;
@@ -97,15 +97,15 @@ static inline uint32_t outside_hollows(const float *group, float away) {
 /* Lists the entries, in some groups of a level, whose balls may lie over a point that is `away` from the
    origin. Says how many there are. */
 LIPBAND_CLONED
-static ptrdiff_t sift_groups(const float *level, ptrdiff_t to_high, ptrdiff_t dim, int gauge,
+static ptrdiff_t sift_groups(const float *level, ptrdiff_t to_high, ptrdiff_t dim, int proxy,
                              const float *point, float away, const int32_t *groups, ptrdiff_t count,
                              int32_t *__restrict entries) {
     ptrdiff_t found = 0;
     for (ptrdiff_t at = 0; at < count; at++) {
         const float *group = level + groups[at] * (LOWS + dim * FAN + to_high);
         /* Constant arguments give the usual case a loop of its own. */
-        uint32_t bits = gauge == SQUARES && !to_high ? within_limits(group, 0, dim, SQUARES, point)
-                                                     : within_limits(group, to_high, dim, gauge, point);
+        uint32_t bits = proxy == SQUARES && !to_high ? within_limits(group, 0, dim, SQUARES, point)
+                                                     : within_limits(group, to_high, dim, proxy, point);
         if (to_high) bits &= outside_hollows(group, away);
         for (; bits; bits &= bits - 1) entries[found++] = groups[at] * FAN + lowest_bit(bits);
     }
