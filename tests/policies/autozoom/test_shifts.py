@@ -70,6 +70,14 @@ def test_history_shows_how_each_field_shifts_the_curve():
     assert shifts.variances[2] < shifts.variances[:2].min() - 4
 
 
+def test_a_moving_peak_that_was_already_followed_is_seen_to_move():
+    rng, agent = np.random.default_rng(0), start(UNIT, context=CUBE)
+    contexts = rng.random((300, 3))
+    arms = top(contexts) + rng.normal(0, 0.05, 300)
+    agent.observe(arms[:, None], contexts, moving(arms, contexts) + rng.uniform(-0.05, 0.05, 300))
+    assert np.std(agent.memory.shifts.at(CONTEXTS)[:, 0] - top(CONTEXTS)) < 0.3 * np.std(top(CONTEXTS))
+
+
 def test_a_context_that_only_lifts_the_curve_shifts_nothing():
     agent = taught(lambda arms, contexts: hill(arms - 0.3) / 2 + 0.3 * contexts[:, 0])
     assert agent.memory.shifts.at(CONTEXTS).std() < 0.005
@@ -143,6 +151,7 @@ def test_it_plays_the_top_of_each_context_or_the_nearest_end_of_a_region(space):
     for context in map(tuple, CONTEXTS.tolist()):
         for found, within in (errors, None), (ends, region):
             agent.open(site := agent.choose(context, within), within is not None)
+            assert site == agent.domain.as_logged(site)
             found.append(chart.places(np.array([site])).item())
     assert agent.domain.shifted
     assert np.median(np.abs(errors - top(CONTEXTS))) < 0.025

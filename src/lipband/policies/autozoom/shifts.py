@@ -64,8 +64,8 @@ class Shifts(NamedTuple):
     def none(cls, terms: Terms) -> Self:
         count, levels = len(terms.fields), (len(terms.categories), terms.axes)
         size, (fields, categories) = count * terms.axes, terms.groups
-        shapes = (count, terms.axes), size, (size, size), fields, levels, levels, categories
-        return cls(terms, *map(np.zeros, shapes))
+        shapes = (count, terms.axes), (size,), (size, size), (fields,), levels, levels, (categories,)
+        return cls(terms, *(np.zeros(shape) for shape in shapes))
 
     def at(self, codes: Floats) -> Floats:
         levels = codes[:, self.terms.width :].astype(np.int64)
