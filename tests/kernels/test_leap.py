@@ -142,6 +142,14 @@ def test_progress_keeps_moving_on_moss(problem, size):
     assert moving[-1] <= 10**12
 
 
+def test_checkpoints_among_rounded_ties_take_little_work():
+    """Progress is reported after a fixed amount of work. A search that only interpolates makes 44 reports."""
+    problem = lb.Problem(lb.Points(np.linspace(0, 1, 60)), [0.9999, 1, 1, 1] * 15, lipschitz=1)
+    rounds, reports = np.linspace(5 * 10**14, 10**15, 30).round(), []
+    lb.simulate(lb.Grid(size=60), problem, 10**15, seed=0, checkpoints=rounds, progress=reports.append)
+    assert len(reports) < 22
+
+
 @pytest.mark.parametrize("policy", POLICIES[:-1], ids=repr)
 @pytest.mark.parametrize("noise", [lb.Bernoulli(), lb.Gaussian(0.5)], ids=repr)
 def test_wrong_guesses_change_nothing(policy, noise):

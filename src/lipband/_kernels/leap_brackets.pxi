@@ -97,13 +97,16 @@ cdef class Brackets(Kernel):
         cdef double width, was_wide = INFINITY
         cdef double share = 0.0  # the pivot's, of the plays of the last try, if that was an early moment
         cdef Level level = TOP
-        cdef bint has_highs = False, is_curved = False
+        cdef bint has_highs = False
+        cdef bint is_curved = False    # then levels bisect, as interpolating has gained little
+        cdef bint out_of_turn = False  # the same for moments
         self.open_all()
         while self.missing:
             width = self.narrow()
             if width <= self.missing:
                 return 0 if self.guessing else self.fill()
             if width > 0.75 * was_wide:  # levels give way to moments after a few, and moments after one
+                out_of_turn ^= has_highs and stalls == MOST_STALLS
                 stalls = (stalls + 1) % (MOST_STALLS + 1)
             elif stalls < MOST_STALLS:
                 stalls = 0
@@ -118,6 +121,7 @@ cdef class Brackets(Kernel):
             elif DOMINANT * step < width:
                 if stalls < MOST_STALLS:
                     level.value = self.level_between(0.5 if is_curved else self.missing / width)
+                step = <int64_t> min(0.5 * width, <double> NEVER) if out_of_turn else self.missing
                 arm = self.last_in_turn(&step)
             else:
                 step = self.step_within(step, width, share)
@@ -259,9 +263,8 @@ cdef class Brackets(Kernel):
         return max(1, <int64_t> (share * self.missing))
 
     cdef Py_ssize_t last_in_turn(self, int64_t* step) noexcept nogil:
-        """The arm and step at the round sought, if the brackets are filled in order, as among ties."""
+        """Fill the brackets in order, as ties do, with `step` plays. Gives the last arm, and its step."""
         cdef Py_ssize_t at = 0
-        step[0] = self.missing
         while step[0] > self.width_of(self.open[at]):
             step[0] -= self.width_of(self.open[at])
             at += 1
