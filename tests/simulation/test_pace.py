@@ -8,10 +8,10 @@ import lipband as lb
 from lipband.simulation import pace
 
 
-def first_warning(horizon, rounds_by, seconds=700):
+def first_warning(horizon, rounds_by, seconds=700, leaps=False):
     """Its time and text, on a made-up clock."""
     now = 0.0
-    watch = pace.Pace(horizon, False, "it", "advice", lambda: now)
+    watch = pace.Pace(horizon, leaps, "it", "advice", lambda: now)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         times = []
@@ -46,6 +46,20 @@ def test_a_long_run_is_announced_early_and_once(horizon, rounds_by, by, text):
 )
 def test_a_shorter_one_is_not(horizon, rounds_by):
     assert first_warning(horizon, rounds_by) is None
+
+
+@pytest.mark.parametrize("slowness", [1, 2])
+def test_a_leap_that_gains_speed_is_not(slowness):
+    """As `Zooming` does on `cone(dim=6)`."""
+    seconds = slowness * np.array([0, 0.75, 1.5, 2.9, 4.5, 7, 11, 14, 40])
+    rounds = np.log([1e5, 3.5e6, 9e6, 2.8e7, 5e7, 1.2e8, 3.8e8, 9e8, 1e12])
+    assert first_warning(10**12, lambda t: np.exp(np.interp(t, seconds, rounds)), seconds[-1], True) is None
+
+
+@pytest.mark.parametrize(("horizon", "by"), [(10**15, 4), (5 * 10**10, 72)])
+def test_a_long_leap_is_announced_the_sooner_the_longer_it_is(horizon, by):
+    when, _ = first_warning(horizon, lambda t: 1e7 * t**1.3, leaps=True)
+    assert when <= by
 
 
 class Slow:

@@ -27,7 +27,7 @@ class Pace:
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
         self.horizon, self.subject, self.advice, self.clock = horizon, subject, advice, clock
-        self.leaps = leaps  # then the rounds reported are only a lower bound, which moves in jerks
+        self.leaps = leaps  # then the rounds reported are only an estimate, which moves in jerks
         self.began: float | None = None  # with the first round, as laying out the arms may take a while
         self.marks: list[tuple[float, int]] = []  # seconds since then, and rounds
         self.due = SETTLED / 8  # the time of the next mark
@@ -42,9 +42,13 @@ class Pace:
             return
         self.marks.append((elapsed, rounds))
         self.due = 1.2 * elapsed
-        if elapsed >= SETTLED and (seconds := self.forecast()) > LONG:
+        if elapsed >= SETTLED and (seconds := self.forecast()) > LONG * self.doubt(elapsed):
             self.due = math.inf
             warn(f"at its pace so far, {self.subject} may take {duration(seconds)}; {self.advice}")
+
+    def doubt(self, elapsed: float) -> float:
+        """By what factor a forecast may be too long. A leap is slowest early on, while it adds many arms."""
+        return max(1.0, 20 * SETTLED / elapsed) ** 2 if self.leaps else 1.0
 
     def forecast(self) -> float:
         """The seconds that the whole run will take."""
@@ -53,7 +57,7 @@ class Pace:
         then, rounds_then = earlier[-1] if earlier else self.marks[0]
         if rounds > rounds_then:
             power = math.log(elapsed / then) / math.log(rounds / rounds_then)
-            if power < 0.8:  # nearer to 1, the difference may be the noise of the timing
+            if power < (1.0 if self.leaps else 0.8):  # a steady run may seem under 1, by the timing's noise
                 return elapsed * math.pow(self.horizon / rounds, power)
             if not self.leaps:
                 return elapsed + (self.horizon - rounds) * (elapsed - then) / (rounds - rounds_then)
