@@ -21,6 +21,7 @@ OPTIMISM = 0.3  # the layers' variances are raised by this many of their own sta
 SETTLED = 300  # records; with more, a small step is not worth a second fit, and waits for the next plan
 WELL_KNOWN, RELEARNED = 2000, 0.5  # with so many records of contexts, only this share of the fits take a step
 LARGEST_LOG = 12  # of a hyperparameter
+NEW_LEVEL_SD = 0.67  # the least, of the weights of its own curve, where contexts shift the curve
 
 
 class Learned(NamedTuple):
@@ -105,7 +106,8 @@ class Model:
         for levels, effects in zip(
             spans_of(self.domain.sizes), self.posterior.errors.categories, strict=True
         ):
-            table[levels, 1:] = np.diag(effects.sds)
+            # A new level's own curve must also stand in for its shift, until the next plan.
+            table[levels, 1:] = np.diag(np.maximum(effects.sds, NEW_LEVEL_SD * (self.domain.shifted > 0)))
             table[effects.seen, 0] = effects.means(self.posterior.alpha) * effects.sds
             table[effects.seen, 1:] = effects.roots.transpose(0, 2, 1) * effects.sds
         return table
