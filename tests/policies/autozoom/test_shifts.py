@@ -143,7 +143,7 @@ def test_pooling_keeps_the_mean_offset(monkeypatch):
     assert offsets[1] == pytest.approx(offsets[0], abs=1e-6)
 
 
-@pytest.mark.parametrize("space", [lb.Interval(5, 80), SPACES["huge integers"], SPACES["log"]])
+@pytest.mark.parametrize("space", [SPACES[name] for name in ("interval", "ticks", "huge integers", "log")])
 def test_it_plays_the_top_of_each_context_or_the_nearest_end_of_a_region(space):
     agent, errors, ends = taught(moving, space=space), [], []
     chart, geometry = agent.domain.chart, agent.domain.geometry
@@ -158,6 +158,17 @@ def test_it_plays_the_top_of_each_context_or_the_nearest_end_of_a_region(space):
     assert np.median(ends) == pytest.approx(0.84, abs=0.01)
 
 
+def test_pools_and_plays_stay_on_the_ticks_of_a_field(monkeypatch):
+    monkeypatch.setattr(memory, "MOST_IN_CONTEXT", 60)
+    rng, space = np.random.default_rng(0), lb.Fields({"price": SPACES["ticks"], "share": UNIT})
+    agent = start(space, context=CUBE)
+    sites, contexts = agent.domain.chart.at(rng.random((600, 2))), rng.random((600, 3))
+    agent.observe(sites, contexts, moving(sites[:, 0] / 150, contexts))
+    played = np.array([agent.choose(tuple(context), None) for context in CONTEXTS.tolist()])
+    assert np.corrcoef(played[:, 0], top(CONTEXTS))[0, 1] > 0.8
+    assert agent.domain.geometry.holds(np.vstack([agent.memory.records.sites, played]))
+
+
 def test_the_compiled_row_is_the_models_kernel():
     agent = taught(moving, 300, lb.Interval(5, 80))
     agent.prepare(False)
@@ -168,6 +179,9 @@ def test_the_compiled_row_is_the_models_kernel():
     assert sampler.shifter.row((41.0,)) == pytest.approx(sampler.kernel.of_arms(inputs, sampler.inducing)[0])
 
 
-@pytest.mark.parametrize("space", [SPACES[name] for name in ("ticks", "wide box", "fields", "points")])
+@pytest.mark.parametrize(
+    "space",
+    [lb.Integers(1, 5), lb.Integers(1, 99, log=True), *map(SPACES.get, ["wide box", "fields", "points"])],
+)
 def test_arms_that_cannot_slide_are_not_shifted(space):
     assert not start(space, context=CUBE).domain.shifted

@@ -23,17 +23,21 @@ SPREAD = 6  # sites that are offered within a region
 NARROWEST = 1e-100  # of a side; the lattice of a narrower region would have too many ticks to count
 
 
-def chart_of(geometry: Geometry, offered: Any = None) -> "Chart":
-    """It places every site, but suggests only those of the region `offered`, if there is one."""
+def chart_of(geometry: Geometry, offered: Any = None, *, ticks_slide: bool = False) -> "Chart":
+    """It places every site, but suggests only those of the region `offered`, if there is one.
+
+    If `ticks_slide`, evenly spaced points on a line are charted as a box.
+    """
     if geometry.fields:
         parts = [None] * len(geometry.fields) if offered is None else offered.parts
-        return FieldsChart(
-            [chart_of(field, part) for (_, field), part in zip(geometry.fields, parts, strict=True)]
-        )
+        pairs = zip(geometry.fields, parts, strict=True)
+        return FieldsChart([chart_of(field, part, ticks_slide=ticks_slide) for (_, field), part in pairs])
     if geometry.box:
         return BoxChart(
             geometry.box if offered is None else geometry.box._replace(low=offered.low, high=offered.high)
         )
+    if ticks_slide and offered is None and geometry.coordinates and _are_ticks(geometry.coordinates.features):
+        return TicksChart(geometry.finite.size)
     chart: FiniteChart
     if geometry.is_unordered:
         chart = ChoiceChart(geometry.finite.size)
@@ -42,6 +46,11 @@ def chart_of(geometry: Geometry, offered: Any = None) -> "Chart":
     if offered is not None:
         chart.offered = offered.points
     return chart
+
+
+def _are_ticks(features: Floats) -> bool:
+    steps = np.diff(features[:, 0])
+    return features.shape[1] == 1 and len(steps) > 0 and bool(np.ptp(steps) < 1e-6 * steps.min())
 
 
 def snap(values: Floats, bits: int = 30) -> Floats:
@@ -150,6 +159,20 @@ class BoxChart(Chart):
         return list(zip(*columns, strict=True))
 
 
+class TicksChart(BoxChart):
+    """The box from the first point's number to the last's. It suggests only whole numbers."""
+
+    def __init__(self, size: int) -> None:
+        super().__init__(Continuum(np.zeros(1), np.array([size - 1.0]), 1, 1))
+        self.size = size
+
+    def at(self, shares: Floats) -> Floats:
+        return np.round(super().at(shares))
+
+    def spread(self, region: Any, turn: int) -> list[Site]:
+        return _some_of(range(self.size) if region is None else region.points, turn)
+
+
 class FiniteChart(Chart):
     is_finite, is_continuous, width = True, np.zeros(1, bool), 1
     size: int
@@ -184,11 +207,14 @@ class FiniteChart(Chart):
 
     def spread(self, region: Any, turn: int) -> list[Site]:
         points: Any = self.offered if region is None else region.points
-        points = range(self.size) if points is None else points
-        if len(points) > 3 * SPREAD:
-            stride = math.ceil(len(points) / (2 * SPREAD))
-            points = [points[0], *points[turn % stride :: stride], points[-1]]
-        return [(float(point),) for point in points]
+        return _some_of(range(self.size) if points is None else points, turn)
+
+
+def _some_of(points: Any, turn: int) -> list[Site]:
+    if len(points) > 3 * SPREAD:
+        stride = math.ceil(len(points) / (2 * SPREAD))
+        points = [points[0], *points[turn % stride :: stride], points[-1]]
+    return [(float(point),) for point in points]
 
 
 class PointsChart(FiniteChart):

@@ -37,6 +37,10 @@ class Domain:
         self.geometry, self.drifts = briefing.geometry, briefing.drift
         self.is_bounded, self.has_contexts = briefing.is_bounded, briefing.context is not None
         self.chart, self.offered = chart_of(self.geometry, offered), offered
+        self.is_whole: list[bool] = (~self.chart.is_continuous).tolist()  # each number of a site
+        self.shifted = 0  # axes of the arms
+        if self.has_contexts and self._can_slide(chart := chart_of(self.geometry, offered, ticks_slide=True)):
+            self.chart, self.shifted = chart, chart.width
         self.focus = np.empty((0, self.chart.width))
         self.now, self.changes = 0.0, np.zeros(CHANGES_KEPT)  # rounds
         self.sizes: list[int] = []  # of the large categories
@@ -47,7 +51,6 @@ class Domain:
         self.coordinates = len(axes)  # of a context
         guess, sd = FIELD_STRETCH
         beliefs = [(guess / sum(chart.dim for chart in charts) ** 0.5, sd) for _ in np.unique(axes)]
-        self.shifted = self.chart.width if self.has_contexts and self._can_slide() else 0  # axes of the arms
         is_label = np.array([isinstance(chart, ChoiceChart) for chart in charts for _ in chart.axes], bool)
         self.shifts = Shifts.none(Terms(axes, is_label, self.sizes, self.shifted))
         axes = np.append(axes, len(beliefs) + np.arange(self.shifted))
@@ -72,9 +75,8 @@ class Domain:
                 self._readers.append((_reader(field, charts[-1]), span))
         return charts
 
-    def _can_slide(self) -> bool:
+    def _can_slide(self, chart: Chart) -> bool:
         """Whether there is an arm near every place, so that a curve over them can move by any amount."""
-        chart = self.chart
         if chart.width > MOST_SHIFTED or not chart.is_continuous.all():
             return False
         diagonal = self.offers(chart.at(np.outer(np.linspace(0, 1, 2 * FEWEST_TICKS), np.ones(chart.width))))

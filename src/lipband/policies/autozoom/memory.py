@@ -82,6 +82,7 @@ class Memory:
         pools = both.pooled(arms, others, chart.is_continuous, most)
         means, pools = pools.contexts[:, width:], pools._replace(contexts=pools.contexts[:, :width])
         sites = pools.sites + snap(self.shifts.at(pools.codes()) - means) * np.ptp(chart.corners(), axis=0)
+        sites = np.where(self.domain.is_whole, sites.round(), sites)
         return pools._replace(sites=sites.clip(records.sites.min(axis=0), records.sites.max(axis=0)))
 
     def _places(self, records: Records, kernel: Kernel, now: float) -> tuple[Floats, Floats]:

@@ -49,11 +49,11 @@ class ShiftedSampler(Sampler):
         shifter, curves = self.shifter, self.curves
         curves.draw(shifter.locate(code), self.key, turn)
         inside = shifter.draw(self.key + 1, turn)
-        site: Site = shifter.site(curves.best(inside if 1 in inside else None)[0])
+        site = self._site(curves.best(inside if 1 in inside else None)[0])
         if region is not None and not region.has(site):
-            sites = np.array([shifter.site(arm) for arm in range(len(inside))])
+            sites = np.array([self._site(arm) for arm in range(len(inside))])
             arm, _ = curves.best((region.holds(sites) & np.frombuffer(inside, bool)).tobytes())
-            others = self.domain.spread(region, turn) + ([shifter.site(arm)] if arm >= 0 else [])
+            others = self.domain.spread(region, turn) + ([self._site(arm)] if arm >= 0 else [])
             site = max(others, key=lambda other: curves.value(shifter.row(other)))
         return self.domain.as_logged(site) if self.domain.geometry.rounds else site
 
@@ -78,6 +78,13 @@ class ShiftedSampler(Sampler):
     @staticmethod
     def _saved_list(saved: Saved, domain: Domain) -> Floats:
         return saved.numbers("listed", None, domain.shifted)
+
+    def _site(self, arm: int) -> Site:
+        site: Site = self.shifter.site(arm)
+        if True in self.domain.is_whole:
+            pairs = zip(site, self.domain.is_whole, strict=True)
+            return tuple([float(round(x)) if is_whole else x for x, is_whole in pairs])
+        return site
 
     def _listed(self) -> Inputs:
         offsets = self.draws.listed
