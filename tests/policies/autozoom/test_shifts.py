@@ -9,7 +9,7 @@ from numpy.polynomial import legendre
 
 import lipband as lb
 from lipband.live import state_of
-from lipband.policies.autozoom import memory
+from lipband.policies.autozoom import memory, registration
 from lipband.policies.autozoom.registration import Curve, registered
 from lipband.policies.autozoom.shifts import LABEL_SD, MOST_WEIGHTS, SDS, Terms
 
@@ -131,6 +131,32 @@ def test_saved_shifts_that_are_no_belief_are_refused(prefix, name):
     arrays = agent.save()
     with pytest.raises(ValueError, match=r"not sound|positive definite"):
         restored("everything", arrays | {prefix + name: arrays[prefix + name] - 100})
+
+
+def test_a_levels_height_is_not_taken_for_a_shift(monkeypatch):
+    rng = np.random.default_rng(0)
+    arms, levels = rng.uniform(0.1, 0.4, (3000, 1)), rng.integers(40, size=(3000, 1))  # all on one slope
+    rewards = hill(arms - 0.5) + rng.normal(0, 0.03, 40)[levels] + rng.uniform(-0.5, 0.5, (3000, 1))
+
+    def spread_of_shifts():
+        agent = start(UNIT, context=lb.Choice(range(40)))
+        agent.observe(arms, levels.astype(float), rewards[:, 0])
+        return agent.memory.shifts.at(np.arange(40.0)[:, None]).std()
+
+    with_heights = spread_of_shifts()
+    monkeypatch.setattr(registration, "LEVEL_HEIGHT", 1e-9)
+    assert with_heights < 0.5 * spread_of_shifts()
+
+
+def test_ticks_slide_whenever_all_are_offered_in_order():
+    bandit, shifted = lb.Bandit(SPACES["ticks"], context=UNIT), []
+    for high in 90, 70, 90:
+        bandit.change(lb.Interval(5, high, step=0.5))
+        trial = bandit.ask(context=0.5)
+        assert trial.arm <= high
+        bandit.tell(trial.id, 1)
+        shifted.append(state_of(bandit).learner._agent.domain.shifted)
+    assert shifted == [1, 0, 1]
 
 
 def test_pooling_keeps_the_mean_offset(monkeypatch):

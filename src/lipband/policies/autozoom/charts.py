@@ -26,7 +26,7 @@ NARROWEST = 1e-100  # of a side; the lattice of a narrower region would have too
 def chart_of(geometry: Geometry, offered: Any = None, *, ticks_slide: bool = False) -> "Chart":
     """It places every site, but suggests only those of the region `offered`, if there is one.
 
-    If `ticks_slide`, evenly spaced points on a line are charted as a box.
+    If `ticks_slide`, even ticks are charted as a box.
     """
     if geometry.fields:
         parts = [None] * len(geometry.fields) if offered is None else offered.parts
@@ -36,7 +36,7 @@ def chart_of(geometry: Geometry, offered: Any = None, *, ticks_slide: bool = Fal
         return BoxChart(
             geometry.box if offered is None else geometry.box._replace(low=offered.low, high=offered.high)
         )
-    if ticks_slide and offered is None and geometry.coordinates and _are_ticks(geometry.coordinates.features):
+    if ticks_slide and _are_ticks(geometry, offered):
         return TicksChart(geometry.finite.size)
     chart: FiniteChart
     if geometry.is_unordered:
@@ -48,9 +48,13 @@ def chart_of(geometry: Geometry, offered: Any = None, *, ticks_slide: bool = Fal
     return chart
 
 
-def _are_ticks(features: Floats) -> bool:
-    steps = np.diff(features[:, 0])
-    return features.shape[1] == 1 and len(steps) > 0 and bool(np.ptp(steps) < 1e-6 * steps.min())
+def _are_ticks(geometry: Geometry, offered: Any) -> bool:
+    """Whether the arms are evenly spaced, in order, and all offered."""
+    if not (geometry.step and geometry.coordinates):
+        return False
+    steps = np.diff(geometry.coordinates.features[:, 0])
+    is_all = offered is None or len(offered.points) == geometry.finite.size
+    return is_all and len(steps) > 0 and bool(np.ptp(steps) < 1e-6 * steps.min())
 
 
 def snap(values: Floats, bits: int = 30) -> Floats:

@@ -39,8 +39,11 @@ class Domain:
         self.chart, self.offered = chart_of(self.geometry, offered), offered
         self.is_whole: list[bool] = (~self.chart.is_continuous).tolist()  # each number of a site
         self.shifted = 0  # axes of the arms
-        if self.has_contexts and self._can_slide(chart := chart_of(self.geometry, offered, ticks_slide=True)):
-            self.chart, self.shifted = chart, chart.width
+        fields = self.geometry.fields or [("", self.geometry)]
+        if self.has_contexts and all(field.box or field.step for _, field in fields):
+            chart = chart_of(self.geometry, offered, ticks_slide=True)
+            if self._can_slide(chart):
+                self.chart, self.shifted = chart, chart.width
         self.focus = np.empty((0, self.chart.width))
         self.now, self.changes = 0.0, np.zeros(CHANGES_KEPT)  # rounds
         self.sizes: list[int] = []  # of the large categories
@@ -59,8 +62,8 @@ class Domain:
         if self.drifts:
             axes = np.append(axes, len(beliefs) + np.arange(1 + CHANGES_KEPT))
             beliefs += [TIME_STRETCH] + [CHANGE_STRETCH] * CHANGES_KEPT
-        fields = Axes(axes, *np.reshape(beliefs, (-1, 2)).T)
-        self.prior = Prior(self.chart.axes, self.chart.dim, self.chart.is_finite, fields)
+        of_context = Axes(axes, *np.reshape(beliefs, (-1, 2)).T)
+        self.prior = Prior(self.chart.axes, self.chart.dim, self.chart.is_finite, of_context)
         self.is_plain = not (self.has_contexts or self.drifts)
 
     def _chart_fields(self, context: Geometry) -> list[Chart]:
