@@ -45,6 +45,7 @@ WORLDS = {name: (space, {}) for name, space in SPACES.items()} | {
     "drift on a graph": (SPACES["graph"], {"drift": True}),
     "contexts": (SPACES["ticks"], {"context": VISITORS}),
     "contexts for fields": (SPACES["fields"], {"context": SPACES["taxonomy"]}),
+    "contexts for a box": (SPACES["box"], {"context": VISITORS}),
     "one large category": (SPACES["box"], {"context": lb.Choice(range(99))}),
     "everything": (SPACES["interval"], {"context": TWO_LARGE, "drift": True, "is_bounded": False}),
 }

@@ -34,7 +34,6 @@ class ShifterParts(NamedTuple):
     centre: Floats  # P: the terms in a typical context, whose shift is not in doubt
     weights: Floats  # A x P
     errors: Floats  # any number x A x P: random errors of the weights
-    levels: Floats  # levels x 2 x A: each one's own shift, and the standard deviation with which it is drawn
     offsets: Floats  # listed x A
     sides: Floats  # A x 2: the ends of the box
     inducing: Floats  # M x A: their offsets

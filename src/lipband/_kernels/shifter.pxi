@@ -5,40 +5,35 @@
 cdef class Shifter:
     cdef const double[::1] coordinates, centre, stretch, layers
     cdef const double[:, ::1] polynomials, weights, offsets, sides, inducing
-    cdef const double[:, :, ::1] errors, levels
+    cdef const double[:, :, ::1] errors
     cdef double margin, lattice
     cdef Py_ssize_t width, axes, count  # of a context's coordinates, the arms' axes and the terms
     cdef double[::1] shift, terms, scratch
-    cdef tuple own_levels
 
     def __init__(self, parts):
         self.count, self.axes = len(parts.coordinates), parts.offsets.shape[1]
-        self.width, self.margin, self.lattice = parts[11:]
+        self.width, self.margin, self.lattice = parts[10:]
         count, axes = self.count, self.axes
         shapes = [
             (count,), (count, parts.polynomials.shape[1]), (count,), (axes, count),
-            (len(parts.errors), axes, count), (len(parts.levels), 2, axes), (len(parts.offsets), axes),
+            (len(parts.errors), axes, count), (len(parts.offsets), axes),
             (axes, 2), (len(parts.inducing), axes), (axes,), (4,),
         ]
         are_known = np.isin(parts.coordinates, range(self.width)).all()
-        if [array.shape for array in parts[:11]] != shapes or not len(parts.errors) or not are_known:
+        if [array.shape for array in parts[:10]] != shapes or not len(parts.errors) or not are_known:
             raise ValueError("the shifter's arrays do not fit together")
         (
-            self.coordinates, self.polynomials, self.centre, self.weights, self.errors, self.levels,
+            self.coordinates, self.polynomials, self.centre, self.weights, self.errors,
             self.offsets, self.sides, self.inducing, self.stretch, self.layers,
-        ) = [np.array(array, float, order="C") for array in parts[:11]]
+        ) = [np.array(array, float, order="C") for array in parts[:10]]
         self.shift, self.scratch = np.zeros((2, axes))
-        self.terms, self.own_levels = np.zeros(count), ()
+        self.terms = np.zeros(count)
 
     def locate(self, tuple code):
         cdef Py_ssize_t at, power, axis
         cdef double x, term
         if len(code) < self.width:
             raise ValueError(f"a context must have {self.width} coordinates, got {len(code)}")
-        levels = code[self.width:]
-        for x in levels:
-            if not 0 <= x < self.levels.shape[0]:
-                raise IndexError(f"there is no level {x}")
         for at in range(self.count):
             x, term = min(max(2 * <double> code[<Py_ssize_t> self.coordinates[at]] - 1, -1.0), 1.0), 0.0
             for power in reversed(range(self.polynomials.shape[1])):
@@ -46,23 +41,18 @@ cdef class Shifter:
             self.terms[at] = term
         for axis in range(self.axes):
             self.shift[axis] = dot(&self.weights[axis, 0], &self.terms[0], self.count)
-            for x in levels:
-                self.shift[axis] += self.levels[<Py_ssize_t> x, 0, axis]
-        self.own_levels = levels
-        return code[:self.width] + tuple([self.shift[axis] for axis in range(self.axes)]) + levels
+        shift = tuple([self.shift[axis] for axis in range(self.axes)])
+        return code[:self.width] + shift + code[self.width:]
 
     def draw(self, uint64_t key, uint64_t turn):
         cdef uint64_t stream = branch(key, turn)
         cdef Py_ssize_t at, axis, sample = next_word(&stream) % <uint64_t> self.errors.shape[0]
-        cdef double error, level
+        cdef double error
         for axis in range(self.axes):
             error = 0.0
             for at in range(self.count):
                 error += self.errors[sample, axis, at] * (self.terms[at] - self.centre[at])
             self.shift[axis] += error
-        for level in self.own_levels:
-            for axis in range(self.axes):
-                self.shift[axis] += self.levels[<Py_ssize_t> level, 1, axis] * next_normal(&stream)
         inside = bytearray(self.offsets.shape[0])
         cdef char* marks = inside
         for at in range(self.offsets.shape[0]):

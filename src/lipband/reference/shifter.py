@@ -16,7 +16,6 @@ class Shifter:
     def __init__(self, parts: ShifterParts) -> None:
         self.parts, self.shift = parts, [0.0] * parts.offsets.shape[1]
         self.terms: list[float] = []
-        self.levels: list[int] = []
 
     def locate(self, code: Site) -> Site:
         """The code, with the shift between its coordinates and its levels."""
@@ -27,9 +26,6 @@ class Shifter:
                 term = term * x + coefficient
             self.terms.append(term)
         self.shift = [dot(weights, self.terms) for weights in parts.weights]
-        self.levels = list(map(int, code[parts.width :]))
-        for level in self.levels:
-            self.shift = add(self.shift, 1.0, parts.levels[level, 0].tolist())
         return (*code[: parts.width], *self.shift, *code[parts.width :])
 
     def draw(self, key: int, turn: int) -> bytes:
@@ -37,10 +33,6 @@ class Shifter:
         parts, stream = self.parts, Stream(branch(key, turn))
         errors, terms = parts.errors[stream.word() % len(parts.errors)], add(self.terms, -1.0, parts.centre)
         self.shift = add(self.shift, 1.0, [dot(weights, terms) for weights in errors])
-        for level in self.levels:
-            self.shift = add(
-                self.shift, 1.0, [sd * stream.normal() for sd in parts.levels[level, 1].tolist()]
-            )
         places = (add(offset, 1.0, self.shift) for offset in parts.offsets.tolist())
         return bytes(all(abs(x - 0.5) <= 0.5 + parts.margin for x in place) for place in places)
 

@@ -10,7 +10,8 @@ from lipband._plan import CurveParts, ShifterParts
 
 
 @pytest.mark.parametrize(
-    "name", ["interval", "one point", "drift", "contexts", "one large category", "everything"]
+    "name",
+    ["interval", "one point", "drift", "contexts", "contexts for a box", "one large category", "everything"],
 )
 def test_twins_agree_on_a_busy_day(name):
     agent, twin = start_in(name), start_in(name, twin=True)
@@ -64,16 +65,15 @@ def test_the_curves_stay_within_their_arrays():
 
 
 def test_the_shifter_stays_within_its_arrays():
-    shapes = (3,), (3, 6), (3,), (2, 3), (5, 2, 3), (7, 2, 2), (4, 2), (2, 2), (9, 2), (2,), (4,)
+    shapes = (3,), (3, 6), (3,), (2, 3), (5, 2, 3), (4, 2), (2, 2), (9, 2), (2,), (4,)
     parts = ShifterParts(*map(np.ones, shapes), 2, 0.1, 64)
-    damaged = [{name: getattr(parts, name)[..., 1:]} for name in parts._fields[:11] if name != "polynomials"]
+    damaged = [{name: getattr(parts, name)[..., 1:]} for name in parts._fields[:10] if name != "polynomials"]
     for change in *damaged, {"coordinates": np.array([0, 1, 2])}, {"errors": parts.errors[:0]}:
         with pytest.raises(ValueError, match="do not fit"):
             _core.Shifter(parts._replace(**change))
     shifter = _core.Shifter(parts)
-    for code in (0,), (0, 0, 7), (0, 0, -1), (0, 0, np.nan):
-        with pytest.raises((ValueError, IndexError), match=r"coordinates|no level"):
-            shifter.locate(code)
+    with pytest.raises(ValueError, match="must have 2 coordinates"):
+        shifter.locate((0,))
     for arm in -1, 4:
         with pytest.raises(IndexError):
             shifter.site(arm)

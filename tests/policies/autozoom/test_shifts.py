@@ -9,7 +9,7 @@ from numpy.polynomial import legendre
 
 import lipband as lb
 from lipband.live import state_of
-from lipband.policies.autozoom import memory, registration
+from lipband.policies.autozoom import memory
 from lipband.policies.autozoom.registration import Curve, registered
 from lipband.policies.autozoom.shifts import LABEL_SD, MOST_WEIGHTS, SDS, Terms
 
@@ -42,7 +42,7 @@ CONTEXTS = np.random.default_rng(1).random((200, 3))
 
 
 def test_the_terms_are_legendres_polynomials_at_the_priors_sizes():
-    terms = Terms(np.array([0, 1]), np.array([False, True]), [], 1)
+    terms = Terms(np.array([0, 1]), np.array([False, True]), 1)
     x = 2 * CONTEXTS - 1
     numbers = legendre.legvander(x[:, 0], 5)[:, 1:] * np.sqrt([3, 5, 7, 9, 11]) * SDS
     assert terms.at(CONTEXTS) == pytest.approx(np.column_stack([numbers, LABEL_SD * 3**0.5 * x[:, 1]]))
@@ -83,13 +83,6 @@ def test_a_context_that_only_lifts_the_curve_shifts_nothing():
     assert agent.memory.shifts.at(CONTEXTS).std() < 0.005
 
 
-def test_each_level_of_a_large_category_gets_its_own_shift():
-    rng, agent = np.random.default_rng(0), start(UNIT, context=lb.Choice(range(40)))
-    tops, arms, levels = rng.normal(0.5, 0.1, 40), rng.random((3000, 1)), rng.integers(40, size=(3000, 1))
-    agent.observe(arms, levels.astype(float), hill(arms - tops[levels])[:, 0] + rng.uniform(-0.1, 0.1, 3000))
-    assert np.std(agent.memory.shifts.at(np.arange(40.0)[:, None])[:, 0] - tops) < 0.02
-
-
 @pytest.mark.parametrize(("low", "high"), [(0, 1), (-0.5, 1.5), (0.2, 0.8)])
 def test_after_a_change_of_the_arms_a_context_moves_the_curve_as_far_as_before(low, high):
     rng, bandit = np.random.default_rng(0), lb.Bandit(UNIT, context=CUBE, seed=0)
@@ -123,7 +116,7 @@ def test_the_weights_are_drawn_with_their_posterior_covariance():
     assert np.cov(whitened) == pytest.approx(np.eye(len(whitened)), abs=0.05)
 
 
-@pytest.mark.parametrize("name", ["information", "variances", "level_information", "level_variances"])
+@pytest.mark.parametrize("name", ["information", "variances"])
 @pytest.mark.parametrize("prefix", ["shifts' ", "drawn shifts' "])
 def test_saved_shifts_that_are_no_belief_are_refused(prefix, name):
     agent = start_in("everything")
@@ -131,21 +124,6 @@ def test_saved_shifts_that_are_no_belief_are_refused(prefix, name):
     arrays = agent.save()
     with pytest.raises(ValueError, match=r"not sound|positive definite"):
         restored("everything", arrays | {prefix + name: arrays[prefix + name] - 100})
-
-
-def test_a_levels_height_is_not_taken_for_a_shift(monkeypatch):
-    rng = np.random.default_rng(0)
-    arms, levels = rng.uniform(0.1, 0.4, (3000, 1)), rng.integers(40, size=(3000, 1))  # all on one slope
-    rewards = hill(arms - 0.5) + rng.normal(0, 0.03, 40)[levels] + rng.uniform(-0.5, 0.5, (3000, 1))
-
-    def spread_of_shifts():
-        agent = start(UNIT, context=lb.Choice(range(40)))
-        agent.observe(arms, levels.astype(float), rewards[:, 0])
-        return agent.memory.shifts.at(np.arange(40.0)[:, None]).std()
-
-    with_heights = spread_of_shifts()
-    monkeypatch.setattr(registration, "LEVEL_HEIGHT", 1e-9)
-    assert with_heights < 0.5 * spread_of_shifts()
 
 
 def test_ticks_slide_whenever_all_are_offered_in_order():
@@ -164,7 +142,7 @@ def test_pooling_keeps_the_mean_offset(monkeypatch):
     before, shifts = agent.memory.records, agent.memory.shifts
     monkeypatch.setattr(memory, "MOST_IN_CONTEXT", 30)
     after = agent.memory.with_more(before.rows(np.arange(0)), 0)
-    offsets = [each.counts @ (each.sites - 75 * shifts.at(each.codes())) / 1500 for each in (before, after)]
+    offsets = [each.counts @ (each.sites - 75 * shifts.at(each.contexts)) / 1500 for each in (before, after)]
     assert len(after.counts) <= 30
     assert offsets[1] == pytest.approx(offsets[0], abs=1e-6)
 

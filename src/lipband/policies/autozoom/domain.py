@@ -14,7 +14,7 @@ from ..base import Briefing
 from .charts import MOST_ONE_HOT, Chart, ChoiceChart, chart_of, joined_axes, spans_of
 from .kernel import Axes, Inputs, Prior
 from .records import Records, distinct
-from .shifts import Shifts, Terms
+from .shifts import MOST_WEIGHTS, Shifts, Terms
 
 MOST_LEVELS = 1 << 16  # of a category that have a curve of their own; any more share them
 CHANGES_KEPT = 3  # the rewards from before any earlier change are forgotten
@@ -38,12 +38,6 @@ class Domain:
         self.is_bounded, self.has_contexts = briefing.is_bounded, briefing.context is not None
         self.chart, self.offered = chart_of(self.geometry, offered), offered
         self.is_whole: list[bool] = (~self.chart.is_continuous).tolist()  # each number of a site
-        self.shifted = 0  # axes of the arms
-        fields = self.geometry.fields or [("", self.geometry)]
-        if self.has_contexts and all(field.box or field.step for _, field in fields):
-            chart = chart_of(self.geometry, offered, ticks_slide=True)
-            if self._can_slide(chart):
-                self.chart, self.shifted = chart, chart.width
         self.focus = np.empty((0, self.chart.width))
         self.now, self.changes = 0.0, np.zeros(CHANGES_KEPT)  # rounds
         self.sizes: list[int] = []  # of the large categories
@@ -52,10 +46,14 @@ class Domain:
         charts = [] if briefing.context is None else self._chart_fields(geometry_of(briefing.context))
         axes = joined_axes([chart.axes for chart in charts])
         self.coordinates = len(axes)  # of a context
+        sliding = self._sliding_chart()
+        self.chart, self.shifted = (
+            (sliding, sliding.width) if sliding else (self.chart, 0)
+        )  # axes of the arms
         guess, sd = FIELD_STRETCH
         beliefs = [(guess / sum(chart.dim for chart in charts) ** 0.5, sd) for _ in np.unique(axes)]
         is_label = np.array([isinstance(chart, ChoiceChart) for chart in charts for _ in chart.axes], bool)
-        self.shifts = Shifts.none(Terms(axes, is_label, self.sizes, self.shifted))
+        self.shifts = Shifts.none(Terms(axes, is_label, self.shifted))
         axes = np.append(axes, len(beliefs) + np.arange(self.shifted))
         beliefs += [SHIFT_STRETCH] * self.shifted
         self.time = len(axes)  # its place among the kernel's coordinates; the changes follow
@@ -78,12 +76,16 @@ class Domain:
                 self._readers.append((_reader(field, charts[-1]), span))
         return charts
 
-    def _can_slide(self, chart: Chart) -> bool:
-        """Whether there is an arm near every place, so that a curve over them can move by any amount."""
-        if chart.width > MOST_SHIFTED or not chart.is_continuous.all():
-            return False
-        diagonal = self.offers(chart.at(np.outer(np.linspace(0, 1, 2 * FEWEST_TICKS), np.ones(chart.width))))
-        return all(len(np.unique(axis)) >= FEWEST_TICKS for axis in diagonal.T)
+    def _sliding_chart(self) -> Chart | None:
+        """One with an arm near every place, so that the context can move a curve by any amount."""
+        width, fields = self.chart.width, self.geometry.fields or [("", self.geometry)]
+        is_small = width <= MOST_SHIFTED and 0 < width * self.coordinates <= MOST_WEIGHTS
+        if not (is_small and all(field.box or field.step for _, field in fields)):
+            return None
+        chart = chart_of(self.geometry, self.offered, ticks_slide=True)
+        diagonal = self.offers(chart.at(np.outer(np.linspace(0, 1, 2 * FEWEST_TICKS), np.ones(width))))
+        is_fine = all(len(np.unique(axis)) >= FEWEST_TICKS for axis in diagonal.T)
+        return chart if is_fine and chart.is_continuous.all() else None
 
     def encode(self, context: Site | None) -> Site:
         """A context's coordinates, and then its levels."""
@@ -103,14 +105,14 @@ class Domain:
         return domain
 
     def inputs_of(self, records: Records) -> Inputs:
-        return self.inputs(records.sites, records.codes(), records.rounds)
+        return self.inputs(records.sites, records.contexts, records.rounds)
 
-    def inputs(self, sites: Floats, codes: Floats | None = None, rounds: Floats | None = None) -> Inputs:
-        """One code may serve all the sites. By default, now, and in a context whose coordinates are all 0."""
-        codes = np.zeros((1, self.coordinates)) if codes is None else codes
-        places, contexts = self.chart.places(sites), codes[:, : self.coordinates]
+    def inputs(self, sites: Floats, contexts: Floats | None = None, rounds: Floats | None = None) -> Inputs:
+        """One context may serve all the sites. By default its coordinates are 0, and the round is now."""
+        contexts = np.zeros((1, self.coordinates)) if contexts is None else contexts
+        places = self.chart.places(sites)
         if self.shifted:
-            shifts = self.shifts.at(codes)
+            shifts = self.shifts.at(contexts)
             places, contexts = places - shifts, np.hstack([contexts, shifts])
         contexts = np.broadcast_to(contexts, (len(sites), self.time))
         if self.drifts:

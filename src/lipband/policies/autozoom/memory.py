@@ -78,10 +78,10 @@ class Memory:
         chart, width = self.domain.chart, self.domain.coordinates
         if not self.domain.shifted:
             return records.pooled(arms, others, chart.is_continuous, most)
-        both = records._replace(contexts=np.hstack([records.contexts, self.shifts.at(records.codes())]))
+        both = records._replace(contexts=np.hstack([records.contexts, self.shifts.at(records.contexts)]))
         pools = both.pooled(arms, others, chart.is_continuous, most)
         means, pools = pools.contexts[:, width:], pools._replace(contexts=pools.contexts[:, :width])
-        sites = pools.sites + snap(self.shifts.at(pools.codes()) - means) * np.ptp(chart.corners(), axis=0)
+        sites = pools.sites + snap(self.shifts.at(pools.contexts) - means) * np.ptp(chart.corners(), axis=0)
         sites = np.where(self.domain.is_whole, sites.round(), sites)
         return pools._replace(sites=sites.clip(records.sites.min(axis=0), records.sites.max(axis=0)))
 

@@ -21,7 +21,6 @@ OPTIMISM = 0.3  # the layers' variances are raised by this many of their own sta
 SETTLED = 300  # records; with more, a small step is not worth a second fit, and waits for the next plan
 WELL_KNOWN, RELEARNED = 2000, 0.5  # with so many records of contexts, only this share of the fits take a step
 LARGEST_LOG = 12  # of a hyperparameter
-NEW_LEVEL_SD = 0.67  # the least, of the weights of its own curve, where contexts shift the curve
 
 
 class Learned(NamedTuple):
@@ -77,7 +76,8 @@ class Model:
 
     def predict(self, sites: Floats, code: Site = ()) -> Prediction:
         """Now, in the context that has this code, and without any level's own curve."""
-        inputs, posterior = self.domain.inputs(sites, np.array([code], float)), self.posterior
+        context = np.array([code[: self.domain.coordinates]], float)
+        inputs, posterior = self.domain.inputs(sites, context), self.posterior
         features, unexplained = posterior.projection.of(inputs)
         means = self.level + features @ posterior.weights
         kept, scatter, freedom = np.ones(len(sites)), np.zeros(len(sites)), np.zeros(len(sites))
@@ -106,8 +106,7 @@ class Model:
         for levels, effects in zip(
             spans_of(self.domain.sizes), self.posterior.errors.categories, strict=True
         ):
-            # A new level's own curve must also stand in for its shift, until the next plan.
-            table[levels, 1:] = np.diag(np.maximum(effects.sds, NEW_LEVEL_SD * (self.domain.shifted > 0)))
+            table[levels, 1:] = np.diag(effects.sds)
             table[effects.seen, 0] = effects.means(self.posterior.alpha) * effects.sds
             table[effects.seen, 1:] = effects.roots.transpose(0, 2, 1) * effects.sds
         return table
@@ -138,9 +137,9 @@ class Model:
         rows = np.argsort(-weights / rng.exponential(size=len(weights)) ** (not domain.is_plain))[
             : 5 * most // 2
         ]
-        codes = records.codes()[rng.integers(len(weights), size=extra)] if len(weights) else None
+        contexts = records.contexts[rng.integers(len(weights), size=extra)] if len(weights) else None
         sites = np.concatenate([records.sites[rows], domain.chart.anywhere(rng, extra)])
-        others = domain.inputs(sites[len(rows) :], codes)
+        others = domain.inputs(sites[len(rows) :], contexts)
         candidates = Inputs(*map(np.concatenate, zip(self.inputs.rows(rows), others, strict=True)))
         chosen = pivots(self.kernel, candidates, np.append(weights[rows], rng.uniform(0.1, 0.3, extra)), most)
         self.inducing, self.inducing_sites = candidates.rows(chosen), sites[chosen]

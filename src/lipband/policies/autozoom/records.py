@@ -37,9 +37,6 @@ class Records(NamedTuple):
         """All of each row but its rewards."""
         return np.column_stack(self[:5])
 
-    def codes(self) -> Floats:
-        return np.hstack([self.contexts, self.levels])
-
     def joined(self, other: "Records") -> "Records":
         return Records(*map(np.concatenate, zip(self, other, strict=True)))
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from ..._types import Floats, Ints
 from .records import Records
-from .shifts import LARGEST_LOG, LEVEL_SD, Shifts
+from .shifts import Shifts
 
 WAVES = {1: 8, 2: 24, 3: 40}  # that make up the curve, by the number of the arms' axes
 LENGTH = 0.6  # the curve's length scale, as a share of the arms' range
@@ -22,7 +22,6 @@ HEIGHT = 10.0  # of a term's effect on the rewards, in their standard deviations
 FOLLOWING = 0.3  # how far the arms played are thought to depart from the shifts, in the prior's units
 # A field's weights have one of these multiples of the prior's standard deviation, with these odds.
 SCALES, ODDS = np.array([0.01, 0.1, 0.33, 1, 3]), np.array([5, 1, 1.5, 1.5, 0.3])
-GUESS_WEIGHT = 2.0  # of the prior variance of the levels' shifts, in well-known levels
 NOISE_PLAYS = 5  # imagined rewards, which keep the noise above 0
 
 
@@ -37,33 +36,22 @@ def registered(
     batch, plays = slice(-size, None), records.counts.sum()
     if not squares / plays:  # the rewards are all alike, or so small that their variance underflows
         return shifts
-    terms, levels = shifts.terms.at(records.contexts), records.levels.astype(np.int64)
+    terms = shifts.terms.at(records.contexts)
     terms -= terms[batch].mean(axis=0)
-    own = shifts.of_levels()[0][levels]  # records x categories x axes
-    offsets = places - own.sum(axis=1)
-    weights = shifts.weights + _followed(terms[batch], offsets[batch] - terms[batch] @ shifts.weights)
+    weights = shifts.weights + _followed(terms[batch], places[batch] - terms[batch] @ shifts.weights)
 
     heights = terms * HEIGHT / max(len(shifts.variances), 1) ** 0.5
     rewards, scatter = (records.means - average) / (squares / plays) ** 0.5, records.scatter.sum() / squares
-    fit = Curve(offsets - terms @ weights, heights, records.counts, rewards, plays * scatter)
+    fit = Curve(places - terms @ weights, heights, records.counts, rewards, plays * scatter)
     # To first order, a change of the weights adds `design` times that change to the rewards.
     design = -(terms[batch, :, None] * fit.slopes[batch, None]).reshape(size, weights.size)
     left = fit.unexplained(batch, np.column_stack([design, rewards[batch] + design @ weights.ravel()]))
-    shifts = _with_weights(
+    return _with_weights(
         shifts._replace(
             information=kept * shifts.information + share * left[:, :-1].T @ left[:, :-1],
             pull=kept * shifts.pull + share * left[:, :-1].T @ left[:, -1],
         )
     )
-    if not levels.size:
-        return shifts
-    # The levels' own shifts explain what the new weights leave.
-    errors = (left @ np.append(-shifts.weights, 1))[:size, None, None]
-    slopes = -(fit.roots[:, None] * fit.slopes)[batch, None].repeat(levels.shape[1], axis=1)
-    pull, information = kept * shifts.level_pull, kept * shifts.level_information
-    np.add.at(pull, levels[batch], share * slopes * (errors + slopes * own[batch]))
-    np.add.at(information, levels[batch], share * slopes * slopes)
-    return _with_level_variances(shifts._replace(level_pull=pull, level_information=information))
 
 
 class Curve:
@@ -135,11 +123,3 @@ def _with_weights(shifts: Shifts) -> Shifts:
         variances[field] = 2 * np.log(odds @ SCALES / odds.sum())
     shifts = shifts._replace(variances=variances)
     return shifts._replace(weights=(shifts.covariance() @ shifts.pull).reshape(shifts.weights.shape))
-
-
-def _with_level_variances(shifts: Shifts) -> Shifts:
-    """MacKay's fixed point, as for the random effects."""
-    (means, variances), categories = shifts.of_levels(), shifts.terms.categories
-    squares = np.bincount(categories, np.square(means / LEVEL_SD).sum(axis=1)) + GUESS_WEIGHT
-    known = np.bincount(categories, (variances * shifts.level_information).sum(axis=1)) + GUESS_WEIGHT
-    return shifts._replace(level_variances=np.log(squares / known).clip(-LARGEST_LOG, LARGEST_LOG))

@@ -14,9 +14,7 @@ from .records import Records
 from .sampler import SAMPLES, Draws, Sampler
 from .shortlist import offset_list
 
-# Rewards at a peak do not say which way it has moved, so shifts are drawn widely. Few levels of a large
-# category come often enough to repay as much.
-TEMPERATURE, LEVEL_TEMPERATURE = 0.8, 0.5
+TEMPERATURE = 0.8  # of the shifts' draws; rewards at a peak do not say which way it has moved
 MARGIN = 0.03  # of the arms' range; an offset so far outside the box stands for the arm at its edge
 LATTICE = 4096  # steps along each side of the box
 
@@ -26,14 +24,12 @@ class ShiftedSampler(Sampler):
         super().__init__(domain, draws, kernels)
         shifts, terms = domain.shifts, domain.shifts.terms
         errors = shifts.errors(np.random.default_rng(self.key), SAMPLES)
-        means, variances = shifts.of_levels()
         parts = ShifterParts(
             terms.coordinates,
             terms.polynomials,
             terms.at(draws.inducing_contexts).mean(axis=0),
             shifts.weights.T,
             TEMPERATURE * errors.transpose(0, 2, 1),
-            np.stack([means, LEVEL_TEMPERATURE * np.sqrt(variances)], axis=1),
             draws.listed,
             domain.chart.corners().T,
             self.inducing.arms,

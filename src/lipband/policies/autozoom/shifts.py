@@ -1,8 +1,11 @@
 """A context often moves the curve along the arms. The model sees each arm as an offset from that shift.
 
-A shift is a sum of polynomials, one for each of the context's coordinates, plus a number for each level of a
-large category. So many small effects are learned as a few weights, where the kernel alone would have to see
-their combinations. `registration.py` learns them, and the kernel learns whatever they leave out.
+A shift is a sum of polynomials, one for each of the context's coordinates. So many small effects are learned
+as a few weights, where the kernel alone would have to see their combinations. `registration.py` learns them,
+and the kernel learns whatever they leave out.
+
+The levels of a large category get no shifts. With few rewards each, those would carry the rewards' luck into
+the model's inputs, and it would learn that.
 """
 
 from typing import NamedTuple, Self
@@ -16,9 +19,9 @@ from ..._saved import Arrays, Saved
 from ..._types import Floats, Ints
 from .posterior import inverse_root
 
-# The prior's, as shares of the arms' range: for a number's effect of each degree; for the coordinate that
-# marks one of a few labels; and for a level of a large category.
-SDS, LABEL_SD, LEVEL_SD = (0.06, 0.03, 0.02, 0.01, 0.007), 0.12, 0.05
+# The prior's, as shares of the arms' range: for a number's effect of each degree, and for the coordinate
+# that marks one of a few labels.
+SDS, LABEL_SD = (0.06, 0.03, 0.02, 0.01, 0.007), 0.12
 MOST_WEIGHTS = 256  # the polynomials' degree is lowered to stay within these
 LARGEST_LOG = 12  # of a variance over the prior's
 
@@ -26,21 +29,19 @@ LARGEST_LOG = 12  # of a variance over the prior's
 class Terms:
     """Legendre's polynomials of a context's coordinates, each with the standard deviation of its prior."""
 
-    def __init__(self, fields: Ints, is_label: NDArray[np.bool_], sizes: list[int], axes: int) -> None:
-        """`fields` and `is_label` are for each coordinate, and `sizes` for each large category."""
+    def __init__(self, fields: Ints, is_label: NDArray[np.bool_], axes: int) -> None:
+        """`fields` and `is_label` are for each coordinate; `axes` counts those of the arms."""
         degree = MOST_WEIGHTS // max(len(fields) * axes, 1)
         sds = np.where(is_label[:, None], np.eye(len(SDS))[0] * LABEL_SD, SDS)[:, : degree * (axes > 0)]
-        self.width, self.axes, (self.coordinates, degrees) = len(fields), axes, np.nonzero(sds)
+        self.axes, (self.coordinates, degrees) = axes, np.nonzero(sds)
         self.fields = np.unique(fields[self.coordinates], return_inverse=True)[1]  # of each term
-        self.categories = np.repeat(np.arange(len(sizes)), sizes)  # of each level
-        self.groups = len(np.unique(self.fields)), len(sizes)
         # Each term's coefficients of 1, x, x^2 and so on, where x = 2c - 1.
         powers = [legendre.leg2poly(row) for row in np.eye(len(SDS) + 1)[1:]]
         table = np.array([np.pad(row, (0, len(SDS) + 1 - len(row))) for row in powers])
         self.polynomials: Floats = table[degrees] * (sds[sds > 0] * np.sqrt(2 * degrees + 3))[:, None]
 
-    def at(self, codes: Floats) -> Floats:
-        x = np.clip(2 * codes[:, self.coordinates] - 1, -1, 1)
+    def at(self, contexts: Floats) -> Floats:
+        x = np.clip(2 * contexts[:, self.coordinates] - 1, -1, 1)
         values = np.zeros_like(x)
         for coefficients in self.polynomials.T[::-1]:
             values *= x
@@ -56,20 +57,16 @@ class Shifts(NamedTuple):
     pull: Floats
     information: Floats
     variances: Floats  # for each field: the logarithm of its weights' prior variance
-    level_pull: Floats  # levels x axes
-    level_information: Floats  # the same, as each is taken to be independent
-    level_variances: Floats  # for each category: the logarithm of its levels' variance over the prior's
 
     @classmethod
     def none(cls, terms: Terms) -> Self:
-        count, levels = len(terms.fields), (len(terms.categories), terms.axes)
-        size, (fields, categories) = count * terms.axes, terms.groups
-        shapes = (count, terms.axes), (size,), (size, size), (fields,), levels, levels, (categories,)
-        return cls(terms, *(np.zeros(shape) for shape in shapes))
+        count, size, fields = len(terms.fields), len(terms.fields) * terms.axes, len(np.unique(terms.fields))
+        return cls(
+            terms, np.zeros((count, terms.axes)), np.zeros(size), np.zeros((size, size)), np.zeros(fields)
+        )
 
-    def at(self, codes: Floats) -> Floats:
-        levels = codes[:, self.terms.width :].astype(np.int64)
-        return np.asarray(self.terms.at(codes) @ self.weights + self.of_levels()[0][levels].sum(axis=1))
+    def at(self, contexts: Floats) -> Floats:
+        return self.terms.at(contexts) @ self.weights
 
     def precisions(self) -> Floats:
         """The prior's, of each weight."""
@@ -83,12 +80,6 @@ class Shifts(NamedTuple):
         root = inverse_root(self.information + np.diag(self.precisions()))
         return (rng.standard_normal((count, len(root))) @ root).reshape(count, *self.weights.shape)
 
-    def of_levels(self) -> tuple[Floats, Floats]:
-        """The means and the variances of the levels' own shifts."""
-        prior = LEVEL_SD**2 * np.exp(self.level_variances[self.terms.categories, None])
-        variances = 1 / (self.level_information + 1 / prior)
-        return variances * self.level_pull, variances
-
     def save(self) -> Arrays:
         return {f"shifts' {name}": getattr(self, name) for name in self._fields[1:]}
 
@@ -96,8 +87,7 @@ class Shifts(NamedTuple):
         """The saved shifts, which must have the shape of these."""
         saved = saved.under("shifts' ")
         shifts = Shifts(self.terms, *(saved.numbers(n, *getattr(self, n).shape) for n in self._fields[1:]))
-        logs = np.append(shifts.variances, shifts.level_variances)
-        if (np.abs(logs) > LARGEST_LOG).any() or (shifts.level_information < 0).any():
+        if (np.abs(shifts.variances) > LARGEST_LOG).any():
             raise ValueError("the saved shifts are not sound")
         np.linalg.cholesky(shifts.information + np.diag(shifts.precisions()))  # or it raises a ValueError
         return shifts
