@@ -52,6 +52,7 @@ def test_the_terms_are_legendres_polynomials_at_the_priors_sizes():
 def test_a_wide_context_gets_fewer_terms(coordinates):
     agent = start(SPACES["box"], context=lb.Box([0] * coordinates, [1] * coordinates))
     assert agent.memory.shifts.weights.size <= MOST_WEIGHTS
+    assert bool(agent.domain.shifted) == (coordinates < 384)
     assert 0 <= agent.choose((0.5,) * coordinates, None)[0] <= 1
 
 
@@ -128,13 +129,13 @@ def test_saved_shifts_that_are_no_belief_are_refused(prefix, name):
 
 def test_ticks_slide_whenever_all_are_offered_in_order():
     bandit, shifted = lb.Bandit(SPACES["ticks"], context=UNIT), []
-    for high in 90, 70, 90:
-        bandit.change(lb.Interval(5, high, step=0.5))
+    for low, high in (5, 90), (5, 70), (5, 90), (0, 90):
+        bandit.change(lb.Interval(low, high, step=0.5))
         trial = bandit.ask(context=0.5)
         assert trial.arm <= high
         bandit.tell(trial.id, 1)
         shifted.append(state_of(bandit).learner._agent.domain.shifted)
-    assert shifted == [1, 0, 1]
+    assert shifted == [1, 0, 1, 0]
 
 
 def test_pooling_keeps_the_mean_offset(monkeypatch):
@@ -185,7 +186,12 @@ def test_the_compiled_row_is_the_models_kernel():
 
 @pytest.mark.parametrize(
     "space",
-    [lb.Integers(1, 5), lb.Integers(1, 99, log=True), *map(SPACES.get, ["wide box", "fields", "points"])],
+    [
+        lb.Integers(1, 5),
+        lb.Points(np.arange(50.0)[:, None]),
+        lb.Integers(1, 99, log=True),
+        *map(SPACES.get, ["wide box", "fields", "points"]),
+    ],
 )
 def test_arms_that_cannot_slide_are_not_shifted(space):
     assert not start(space, context=CUBE).domain.shifted

@@ -47,9 +47,8 @@ class Domain:
         axes = joined_axes([chart.axes for chart in charts])
         self.coordinates = len(axes)  # of a context
         sliding = self._sliding_chart()
-        self.chart, self.shifted = (
-            (sliding, sliding.width) if sliding else (self.chart, 0)
-        )  # axes of the arms
+        self.chart = sliding or self.chart
+        self.shifted = sliding.width if sliding else 0  # axes of the arms
         guess, sd = FIELD_STRETCH
         beliefs = [(guess / sum(chart.dim for chart in charts) ** 0.5, sd) for _ in np.unique(axes)]
         is_label = np.array([isinstance(chart, ChoiceChart) for chart in charts for _ in chart.axes], bool)

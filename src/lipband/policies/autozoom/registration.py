@@ -40,7 +40,7 @@ def registered(
     terms -= terms[batch].mean(axis=0)
     weights = shifts.weights + _followed(terms[batch], places[batch] - terms[batch] @ shifts.weights)
 
-    heights = terms * HEIGHT / max(len(shifts.variances), 1) ** 0.5
+    heights = terms * HEIGHT / len(shifts.variances) ** 0.5
     rewards, scatter = (records.means - average) / (squares / plays) ** 0.5, records.scatter.sum() / squares
     fit = Curve(places - terms @ weights, heights, records.counts, rewards, plays * scatter)
     # To first order, a change of the weights adds `design` times that change to the rewards.
