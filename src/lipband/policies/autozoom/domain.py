@@ -25,7 +25,7 @@ TIME_UNIT = 4000  # rounds
 # one field; several share it.
 FIELD_STRETCH = 1.7, 1.3
 SHIFT_STRETCH = 2.0, 0.7
-TIME_STRETCH = 0.15, 2.5
+TIME_STRETCH = 0.3, 2.5
 CHANGE_STRETCH = 0.6, 1.2
 
 
