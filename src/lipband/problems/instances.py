@@ -1,6 +1,7 @@
 """Ready problems, each with its true maximum. They can be pickled, so they run on any executor."""
 
 import math
+import operator
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -8,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _checks
-from .._lengths import length_of
+from .._lengths import length_of, straight_length
 from .._types import Arm, Floats
 from ..spaces import Box, Interval
 from .noise import Bernoulli, Noise
@@ -219,19 +220,20 @@ def _peak(dim: int, peak: ArrayLike | None, pattern: Sequence[float]) -> list[fl
 def _radial(profile: Callable[[float], float], peak: list[float], p: float, x: Arm) -> float:
     if len(peak) == 1:
         return profile(abs(x - peak[0]))
-    return profile(length_of([abs(a - b) for a, b in zip(x.tolist(), peak, strict=True)], p))
+    gaps = map(operator.sub, x.tolist(), peak)
+    return profile(straight_length(gaps) if p == 2 else length_of(list(map(abs, gaps)), p))
 
 
 def _cone(away: float) -> float:
-    return max(0.0, 0.9 - away)
+    return 0.9 - away if away < 0.9 else 0.0
 
 
 def _parabola(away: float) -> float:
-    return max(0.0, 0.8 - 0.8 * away * away)
+    return 0.8 - 0.8 * away * away if away < 1 else 0.0
 
 
 def _bump(eps: float, slope: float, away: float) -> float:
-    return 0.5 + max(0.0, eps - slope * away)
+    return 0.5 + (eps - slope * away) if slope * away < eps else 0.5
 
 
 def _half(x: Arm) -> float:

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,18 +16,18 @@ ROUNDING = 1e-12  # as a share of the reward range
 Given = tuple[Any, ...]
 Limits = tuple[float, float]
 
-
-class Outcomes(NamedTuple):
-    """An arm's reward, as a straight-line function of a draw from the reward table."""
-
-    at_zero: float
-    at_one: float
-    chance: float = 0.0  # of a 1, where draws are coins
+# A reward is a straight-line function of a draw from the reward table. These are its values at 0 and at 1,
+# and the chance of a 1 where draws are coins.
+Outcomes = tuple[float, float, float]
 
 
 class Noise(ABC):
     @abstractmethod
-    def _outcomes(self, arm: Arm, mean: float, low: float, high: float) -> Outcomes: ...
+    def _outcomes(self, arm: Arm, mean: float, low: float, high: float) -> Outcomes:
+        """The arm may be None, unless `_needs_arm`."""
+
+    def _needs_arm(self) -> bool:
+        return False
 
     @abstractmethod
     def _reward(self, arm: Arm, given: Given, mean: float, limits: Limits, rng: np.random.Generator) -> float:
@@ -60,18 +60,22 @@ class Bernoulli(Noise):
             _checks.function("payoff", self.payoff)
 
     def _outcomes(self, arm: Arm, mean: float, low: float, high: float) -> Outcomes:
-        rounding = ROUNDING * (high - low)
         if self.payoff is not None:
-            payoff = self.payoff(arm)
+            payoff, rounding = self.payoff(arm), ROUNDING * (high - low)
             if type(payoff) is not float or not low <= payoff <= high:
                 payoff = _checks.number(
                     f"the payoff at arm {_checks.show(arm)}", payoff, least=low, most=high
                 )
-            low, high = min(0.0, payoff), max(0.0, payoff)
+            low, high = (0.0, payoff) if payoff > 0 else (payoff or 0.0, 0.0)
             if not low - rounding <= mean <= high + rounding:
                 where = f"at arm {_checks.show(arm)}"
                 raise ValueError(f"the mean {where} must be between 0 and the payoff {payoff}, got {mean}")
-        return Outcomes(low, high, min(max((mean - low) / (high - low), 0.0), 1.0) if high > low else 0.0)
+            if not low < mean < high:
+                return low, high, float(low < high <= mean)
+        return low, high, (mean - low) / (high - low)
+
+    def _needs_arm(self) -> bool:
+        return self.payoff is not None
 
     def _reward(self, arm: Arm, given: Given, mean: float, limits: Limits, rng: np.random.Generator) -> float:
         at_zero, at_one, chance = self._outcomes(arm, mean, *limits)
@@ -99,7 +103,7 @@ class Gaussian(Noise):
         object.__setattr__(self, "sigma", _checks.number("sigma", self.sigma, least=0))
 
     def _outcomes(self, arm: Arm, mean: float, low: float, high: float) -> Outcomes:
-        return Outcomes(mean, mean + self.sigma)
+        return mean, mean + self.sigma, 0.0
 
     def _reward(self, arm: Arm, given: Given, mean: float, limits: Limits, rng: np.random.Generator) -> float:
         return mean + self.sigma * rng.standard_normal()
@@ -134,7 +138,7 @@ class Sampled(Noise):
         object.__setattr__(self, "bounded", _checks.flag("bounded", self.bounded))
 
     def _outcomes(self, arm: Arm, mean: float, low: float, high: float) -> Outcomes:
-        return Outcomes(low, high)
+        return low, high, 0.0
 
     def _reward(self, arm: Arm, given: Given, mean: float, limits: Limits, rng: np.random.Generator) -> float:
         return float(self._draws(arm, given, 1, limits, rng)[0])

@@ -164,6 +164,12 @@ class Problem:
             if isinstance(self.noise, Sampled):
                 _checks.takes("the draw of Sampled", self.noise.draw, "arm", *given, "size", "rng")
 
+    def _mean_at(self, site: Site, arm_at: Callable[[Site], Arm]) -> float:
+        if self._listed is not None:
+            return self._listed.item(int(site[0]))
+        assert self._function is not None
+        return self._checked(site, self._function(arm_at(site)))
+
     def _checked(self, site: Site, mean: object, where: object = "") -> float:
         low, high = self.reward_range
         top = high if self._given_best is None else self._given_best
@@ -249,10 +255,7 @@ def context_site(problem: Problem, context: Any, name: str) -> Site:
 
 def mean_at(problem: Problem, site: Site) -> float:
     require_still(problem, "the lecture's theory")
-    if problem._listed is not None:
-        return float(problem._listed[int(site[0])])
-    assert problem._function is not None
-    return problem._checked(site, problem._function(geometry_of(problem.space).arm(site)))
+    return problem._mean_at(site, geometry_of(problem.space).arm)
 
 
 def all_means(problem: Problem) -> Floats:
@@ -286,8 +289,16 @@ def radius_factor(problem: Problem) -> float:
     return problem.noise._radius_factor(high - low)
 
 
-def outcomes_at(problem: Problem, site: Site, mean: float) -> Outcomes:
-    return problem.noise._outcomes(geometry_of(problem.space).arm(site), mean, *problem.reward_range)
+def law_of(problem: Problem) -> Callable[[Site], tuple[float, Outcomes]]:
+    """Of a still problem: a function that gives a site's mean and outcomes. It is called for every arm."""
+    mean_at, arm_at, (low, high) = problem._mean_at, geometry_of(problem.space).arm, problem.reward_range
+    outcomes, needs_arm = problem.noise._outcomes, problem.noise._needs_arm()
+
+    def law(site: Site) -> tuple[float, Outcomes]:
+        mean = mean_at(site, arm_at)
+        return mean, outcomes(arm_at(site) if needs_arm else None, mean, low, high)
+
+    return law
 
 
 def draws_at(problem: Problem, site: Site, size: int, rng: np.random.Generator) -> Floats:

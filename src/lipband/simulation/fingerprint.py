@@ -19,7 +19,7 @@ from ..policies.radius import CheckedRadius
 from ..policies.zooming import Zooming
 from ..problems.axes import even_shares
 from ..problems.contexts import draw_contexts
-from ..problems.problem import Occasion, Problem, all_means, given_best, mean_at, outcomes_at, varies
+from ..problems.problem import Occasion, Problem, all_means, given_best, law_of, mean_at, varies
 from ..spaces import geometry_of
 from .feedback import Feedback
 
@@ -125,9 +125,8 @@ def _digest(problem: Problem, horizon: int) -> str:
             weights = np.sqrt(np.arange(1, finite.size + 1))
             ends = (finite.distances_from(point) for point in (0, finite.size - 1))
             numbers = [finite.size, *(np.sum(weights * values) for values in (all_means(problem), *ends))]
-        for site in probes:
-            mean = mean_at(problem, site)
-            numbers += [mean, *outcomes_at(problem, site, mean)]
+        for mean, outcomes in map(law_of(problem), probes):
+            numbers += [mean, *outcomes]
     numbers += [geometry.exponent, problem.lipschitz or 0, given_best(problem) or 0, *problem.reward_range]
     return json.dumps([*words, *(f"{number:.9g}" for number in numbers)])
 

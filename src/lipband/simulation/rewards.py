@@ -9,7 +9,7 @@ import numpy as np
 from .. import _core
 from .._types import Arm, Floats, Ints, Site
 from ..problems.noise import Gaussian, Sampled
-from ..problems.problem import Problem, draws_at, mean_at, outcomes_at
+from ..problems.problem import Problem, draws_at, law_of, mean_at
 from ..reference import table as twin
 from ..spaces import Space, geometry_of
 
@@ -22,7 +22,7 @@ class Rewards:
     def __init__(self, problem: Problem, seed: int, seen: Space | None = None) -> None:
         """`seen` is the space whose sites the policy gives, if that is not the problem's."""
         self._seen = None if seen is None or seen is problem.space else geometry_of(seen)
-        self.problem, self.seed = problem, seed
+        self.problem, self.seed, self._law = problem, seed, law_of(problem)
         self._sites, self._means, self._at_zero, self._at_one = (array("d") for _ in range(4))
         self._width = geometry_of(problem.space).width
 
@@ -65,9 +65,8 @@ class Rewards:
     def _describe(self, site: Site) -> tuple[float, float, float]:
         low, high = self.problem.reward_range
         site = self.problem_site(site)
-        mean = mean_at(self.problem, site)
-        at_zero, at_one, chance = outcomes_at(self.problem, site, mean)
-        self._sites.extend(site)
+        mean, (at_zero, at_one, chance) = self._law(site)
+        self._sites.fromlist([*site])  # twice as fast as `extend`
         self._means.append(mean)
         self._at_zero.append(at_zero)
         self._at_one.append(at_one)
