@@ -195,12 +195,14 @@ def test_the_plot_shows_reward_against_arm():
 
 
 def test_the_commands_import_nothing_slow():
+    """A plain call of `np.unique` or `np.union1d` imports `numpy.ma`."""
     lipband(SHOP)
     script = (
         "import sys; from lipband.cli import main\n"
         "for line in ('ask shop.db', 'tell shop.db 1 0', 'best shop.db', 'status shop.db'):\n"
         "    main(line.split(), standalone_mode=False)\n"
-        "assert not {'scipy', 'matplotlib', 'rich', 'pandas', 'lipband.files'} & set(sys.modules)"
+        "slow = {'scipy', 'matplotlib', 'rich', 'pandas', 'numpy.ma', 'numpy.polynomial', 'lipband.files'}\n"
+        "assert not slow & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
 

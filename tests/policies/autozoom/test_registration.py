@@ -163,6 +163,19 @@ def test_it_plays_the_top_of_each_context_or_the_nearest_end_of_a_region(space):
     assert np.median(ends) == pytest.approx(0.84, abs=0.01)
 
 
+def test_when_a_context_shifts_the_top_out_of_the_space_it_plays_the_next_hill():
+    def two_hills(arms, contexts):
+        """Where the first field is 1, the higher is at 1.25, and the lower at 0.65."""
+        offsets = arms - 0.75 - 0.5 * contexts[:, 0]
+        return 0.8 * hill(1.5 * offsets) + 0.5 * hill(1.5 * (offsets + 0.6))
+
+    agent, played = taught(two_hills), []
+    for context in CONTEXTS[:50, 1:].tolist():
+        agent.open(site := agent.choose((1.0, *context), None), False)
+        played.append(site[0])
+    assert np.median(played) == pytest.approx(0.65, abs=0.1)
+
+
 def test_pools_and_plays_stay_on_the_ticks_of_a_field(monkeypatch):
     monkeypatch.setattr(memory, "MOST_IN_CONTEXT", 60)
     rng, space = np.random.default_rng(0), lb.Fields({"price": SPACES["ticks"], "share": UNIT})

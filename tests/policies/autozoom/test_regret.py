@@ -52,8 +52,8 @@ def test_a_narrow_best_peak_is_found_beside_a_wide_one(top):
 def test_a_wrong_model_cannot_hold_it(monkeypatch):
     """The guarantee rests on each arm's own rewards: here the model is sure that the worst arm is best."""
 
-    def deluded(model, sites, code=()):
-        return predict(model, sites, code)._replace(means=10 - sites[:, 0])
+    def deluded(model, sites, context=()):
+        return predict(model, sites, context)._replace(means=10 - sites[:, 0])
 
     predict = Model.predict
     monkeypatch.setattr(Model, "predict", deluded)

@@ -21,7 +21,7 @@ from .domain import Domain
 from .estimates import best_guess
 from .memory import Memory
 from .model import Model
-from .plan import OwnBounds, Plan, first_belief, sampler_type
+from .plan import OwnBounds, Plan, first_belief, new_sampler
 from .records import Records
 from .schedule import GROWTH, spacing
 from .scouts import Scouts
@@ -312,7 +312,7 @@ class Agent:
             leader = belief.mean(belief.leader()), belief.spread(belief.leader()) ** 2, bounds.ceiling
         scouts, self.scouted = Scouts.plan(model, self.seed, self.scouted, self.rounds, until, leader)
         if self._samples():
-            sampler = sampler_type(self.domain).of(model, recent, self.kernels, rng)
+            sampler = new_sampler(model, recent, self.kernels, rng)
         self._follow(Plan(sites, belief, scouts, sampler))
         self.recent, self.unheard, self.run_left, self.plans = {}, 0, 0, self.plans + 1
         if self.rounds > PATIENT_ROUNDS:  # a play that is still open at the next plan may be lost

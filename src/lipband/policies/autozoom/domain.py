@@ -50,7 +50,7 @@ class Domain:
         self.chart = sliding or self.chart
         self.shifted = sliding.width if sliding else 0  # axes of the arms
         guess, sd = FIELD_STRETCH
-        beliefs = [(guess / sum(chart.dim for chart in charts) ** 0.5, sd) for _ in np.unique(axes)]
+        beliefs = [(guess / sum(chart.dim for chart in charts) ** 0.5, sd) for _ in set(axes)]
         is_label = np.array([isinstance(chart, ChoiceChart) for chart in charts for _ in chart.axes], bool)
         self.shifts = Shifts.none(Terms(axes, is_label, self.shifted))
         axes = np.append(axes, len(beliefs) + np.arange(self.shifted))

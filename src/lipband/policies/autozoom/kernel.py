@@ -25,6 +25,7 @@ LAYER_SD, LAYER_CORRELATION = 1.35, 0.35  # neighbouring layers rise and fall to
 ARM_STRETCH, AXIS_SD, ALL_AXES_SD = 3.1, 0.6, 0.4
 SHARE_ODDS, SHARE_SD = 10.0, 0.5  # of the curve's variance, that which can differ between contexts
 LEVEL_VARIANCE, LEVEL_SD = 0.05, 1.5
+LARGEST_LOG = 12  # of a hyperparameter, or of any other variance over its guess
 JITTER = 1e-11  # relative to the prior variance; keeps matrices positive definite
 
 

@@ -10,8 +10,8 @@ from ..._saved import Arrays, Saved
 from ..._types import Floats
 from .charts import snap
 from .domain import CHANGES_KEPT, TIME_UNIT, Domain
-from .kernel import Kernel, squared_gaps
-from .model import LARGEST_LOG, Learned, Model
+from .kernel import LARGEST_LOG, Kernel, squared_gaps
+from .model import Learned, Model
 from .records import Records, look_up
 from .registration import registered
 
@@ -63,7 +63,7 @@ class Memory:
             slowest = min(kernel.shape_stretch[domain.time], 6)
             records = records.rows((now - records.rounds) / TIME_UNIT * slowest < OLDEST)
         most = MOST_IN_CONTEXT if domain.has_contexts else MOST_IN_TIME if domain.drifts else MOST_RECORDS
-        room = most // 2 + RECORDS_A_LEVEL * len(np.unique(records.levels))
+        room = most // 2 + RECORDS_A_LEVEL * len(set(records.levels.ravel().tolist()))
         if len(records.counts) <= room + most // 2:
             return records
         if domain.is_plain:

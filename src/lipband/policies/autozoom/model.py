@@ -9,7 +9,7 @@ from ..._types import Floats, Ints, Site
 from .charts import spans_of
 from .domain import Domain
 from .effects import Basis, Errors
-from .kernel import JITTER, Inputs, Kernel
+from .kernel import JITTER, LARGEST_LOG, Inputs, Kernel
 from .noise import Frame, Noise
 from .posterior import Posterior, Projection, pivots
 from .records import Records, look_up
@@ -20,7 +20,6 @@ STEP = 0.7  # the share of a step of Fisher scoring that is taken
 OPTIMISM = 0.3  # the layers' variances are raised by this many of their own standard errors
 SETTLED = 300  # records; with more, a small step is not worth a second fit, and waits for the next plan
 WELL_KNOWN, RELEARNED = 2000, 0.5  # with so many records of contexts, only this share of the fits take a step
-LARGEST_LOG = 12  # of a hyperparameter
 
 
 class Learned(NamedTuple):
@@ -74,10 +73,9 @@ class Model:
             if len(means) < WELL_KNOWN or not domain.has_contexts or rng.random() < RELEARNED:
                 self._fit_hyperparameters()
 
-    def predict(self, sites: Floats, code: Site = ()) -> Prediction:
-        """Now, in the context that has this code, and without any level's own curve."""
-        context = np.array([code[: self.domain.coordinates]], float)
-        inputs, posterior = self.domain.inputs(sites, context), self.posterior
+    def predict(self, sites: Floats, context: Site = ()) -> Prediction:
+        """Now, in the context that has these coordinates, and without any level's own curve."""
+        inputs, posterior = self.domain.inputs(sites, np.array([context], float)), self.posterior
         features, unexplained = posterior.projection.of(inputs)
         means = self.level + features @ posterior.weights
         kept, scatter, freedom = np.ones(len(sites)), np.zeros(len(sites)), np.zeros(len(sites))

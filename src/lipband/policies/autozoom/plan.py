@@ -11,12 +11,13 @@ from ..._plan import Kernels
 from ..._saved import Arrays, Saved
 from ..._types import Floats, Site
 from .domain import Domain
+from .draws import Draws
 from .model import Model
 from .records import Records, look_up
 from .sampler import Sampler
 from .scouts import Scouts
 from .shifted_sampler import ShiftedSampler
-from .shortlist import shortlist
+from .shortlist import offset_list, sampling_list, shortlist
 
 MOST_AWAITED = 48  # arms that stay on the shortlist because their plays are open
 
@@ -27,7 +28,7 @@ class Plan(NamedTuple):
     shortlist: Floats
     belief: Any  # None where there are contexts
     scouts: Scouts
-    sampler: Sampler | None  # None until there is a need for one
+    sampler: Sampler | ShiftedSampler | None  # None until there is a need for one
 
     @classmethod
     def none(cls, domain: Domain) -> "Plan":
@@ -35,7 +36,9 @@ class Plan(NamedTuple):
         return cls(nowhere, None, Scouts.none(nowhere), None)
 
     def save(self) -> Arrays:
-        arrays = self.scouts.save() | (self.sampler.save() if self.sampler else {})
+        arrays = self.scouts.save()
+        if self.sampler is not None:
+            arrays |= {f"drawn {name}": array for name, array in self.sampler.save().items()}
         if self.belief is not None:
             table, covariance = self.belief.arrays()
             bounds = np.array([self.belief.floor, self.belief.radius])
@@ -49,7 +52,8 @@ class Plan(NamedTuple):
 
     @classmethod
     def load(cls, saved: Saved, domain: Domain, kernels: Kernels, samples: bool) -> "Plan":
-        sampler = sampler_type(domain).load(saved, domain, kernels) if samples else None
+        kind = ShiftedSampler if domain.shifted else Sampler
+        sampler = kind.load(saved.under("drawn "), domain, kernels) if samples else None
         plan = cls.none(domain)._replace(scouts=Scouts.load(saved), sampler=sampler)
         if domain.has_contexts:
             return plan
@@ -63,8 +67,10 @@ class Plan(NamedTuple):
         )
 
 
-def sampler_type(domain: Domain) -> type[Sampler]:
-    return ShiftedSampler if domain.shifted else Sampler
+def new_sampler(model: Model, recent: Records, kernels: Kernels, rng: Generator) -> Sampler | ShiftedSampler:
+    if model.domain.shifted:
+        return ShiftedSampler(model.domain, Draws.of(model, offset_list(model, rng), rng), kernels)
+    return Sampler(model.domain, Draws.of(model, sampling_list(model, recent, rng), rng), kernels)
 
 
 class OwnBounds(NamedTuple):

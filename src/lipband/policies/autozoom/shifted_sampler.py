@@ -1,27 +1,29 @@
 """Thompson sampling where contexts shift the curve. It draws the shift too, and lists offsets, not arms."""
 
+from typing import Self
+
 import numpy as np
-from numpy.random import Generator
 
 from ..._plan import Kernels, ShifterParts
 from ..._saved import Arrays, Saved
 from ..._types import Floats, Site
 from ...spaces import Region
 from .domain import Domain
+from .draws import SAMPLES, Draws
 from .kernel import Inputs
-from .model import Model
-from .records import Records
-from .sampler import SAMPLES, Draws, Sampler
-from .shortlist import offset_list
 
 TEMPERATURE = 0.8  # of the shifts' draws; rewards at a peak do not say which way it has moved
 MARGIN = 0.03  # of the arms' range; an offset so far outside the box stands for the arm at its edge
 LATTICE = 4096  # steps along each side of the box
 
 
-class ShiftedSampler(Sampler):
+class ShiftedSampler:
     def __init__(self, domain: Domain, draws: Draws, kernels: Kernels) -> None:
-        super().__init__(domain, draws, kernels)
+        self.domain, self.draws, self.key, self.kernel = domain, draws, draws.key, draws.kernel(domain)
+        places = domain.chart.focused(draws.focus).places(draws.inducing_sites)
+        self.inducing = _offsets(places - draws.inducing_contexts[:, domain.coordinates : domain.time])
+        rows = self.kernel.of_arms(_offsets(draws.listed), self.inducing)
+        self.curves = draws.curves(domain, self.kernel, rows, kernels)
         shifts, terms = domain.shifts, domain.shifts.terms
         errors = shifts.errors(np.random.default_rng(self.key), SAMPLES)
         parts = ShifterParts(
@@ -58,22 +60,12 @@ class ShiftedSampler(Sampler):
         return float(self.curves.learn(self.shifter.row(site), code, reward))
 
     def save(self) -> Arrays:
-        return super().save() | {f"drawn {name}": array for name, array in self.domain.shifts.save().items()}
+        return self.draws.save(self.curves.effects()) | self.domain.shifts.save()
 
     @classmethod
-    def load(cls, saved: Saved, domain: Domain, kernels: Kernels) -> "ShiftedSampler":
-        shifts = domain.shifts.loaded(saved.under("drawn "))
-        return super().load(
-            saved, domain.seen_from(domain.focus, domain.now, domain.changes, shifts), kernels
-        )
-
-    @staticmethod
-    def _to_list(model: Model, recent: Records, rng: Generator) -> Floats:
-        return offset_list(model, rng)
-
-    @staticmethod
-    def _saved_list(saved: Saved, domain: Domain) -> Floats:
-        return saved.numbers("listed", None, domain.shifted)
+    def load(cls, saved: Saved, domain: Domain, kernels: Kernels) -> Self:
+        domain = domain.seen_from(domain.focus, domain.now, domain.changes, domain.shifts.loaded(saved))
+        return cls(domain, Draws.load(saved, domain, saved.numbers("listed", None, domain.shifted)), kernels)
 
     def _site(self, arm: int) -> Site:
         site: Site = self.shifter.site(arm)
@@ -82,6 +74,6 @@ class ShiftedSampler(Sampler):
             return tuple([float(round(x)) if is_whole else x for x, is_whole in pairs])
         return site
 
-    def _listed(self) -> Inputs:
-        offsets = self.draws.listed
-        return Inputs(offsets, offsets[:, 0], offsets[:, :0])
+
+def _offsets(offsets: Floats) -> Inputs:
+    return Inputs(offsets, offsets[:, 0], offsets[:, :0])

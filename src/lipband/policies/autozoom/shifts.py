@@ -11,19 +11,26 @@ the model's inputs, and it would learn that.
 from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.polynomial import legendre
 from numpy.random import Generator
 from numpy.typing import NDArray
 
 from ..._saved import Arrays, Saved
 from ..._types import Floats, Ints
+from .kernel import LARGEST_LOG
 from .posterior import inverse_root
 
 # The prior's, as shares of the arms' range: for a number's effect of each degree, and for the coordinate
 # that marks one of a few labels.
 SDS, LABEL_SD = (0.06, 0.03, 0.02, 0.01, 0.007), 0.12
 MOST_WEIGHTS = 256  # the polynomials' degree is lowered to stay within these
-LARGEST_LOG = 12  # of a variance over the prior's
+# The coefficients of 1, x, x^2 and so on in Legendre's polynomials, from degree 1.
+LEGENDRE = (
+    (0, 1, 0, 0, 0, 0),
+    (-1 / 2, 0, 3 / 2, 0, 0, 0),
+    (0, -3 / 2, 0, 5 / 2, 0, 0),
+    (3 / 8, 0, -30 / 8, 0, 35 / 8, 0),
+    (0, 15 / 8, 0, -70 / 8, 0, 63 / 8),
+)
 
 
 class Terms:
@@ -35,10 +42,8 @@ class Terms:
         sds = np.where(is_label[:, None], np.eye(len(SDS))[0] * LABEL_SD, SDS)[:, : degree * (axes > 0)]
         self.axes, (self.coordinates, degrees) = axes, np.nonzero(sds)
         self.fields = np.unique(fields[self.coordinates], return_inverse=True)[1]  # of each term
-        # Each term's coefficients of 1, x, x^2 and so on, where x = 2c - 1.
-        powers = [legendre.leg2poly(row) for row in np.eye(len(SDS) + 1)[1:]]
-        table = np.array([np.pad(row, (0, len(SDS) + 1 - len(row))) for row in powers])
-        self.polynomials: Floats = table[degrees] * (sds[sds > 0] * np.sqrt(2 * degrees + 3))[:, None]
+        sizes = sds[sds > 0] * np.sqrt(2 * degrees + 3)
+        self.polynomials: Floats = np.array(LEGENDRE)[degrees] * sizes[:, None]  # of x = 2c - 1
 
     def at(self, contexts: Floats) -> Floats:
         x = np.clip(2 * contexts[:, self.coordinates] - 1, -1, 1)
@@ -60,7 +65,7 @@ class Shifts(NamedTuple):
 
     @classmethod
     def none(cls, terms: Terms) -> Self:
-        count, size, fields = len(terms.fields), len(terms.fields) * terms.axes, len(np.unique(terms.fields))
+        count, size, fields = len(terms.fields), len(terms.fields) * terms.axes, len(set(terms.fields))
         return cls(
             terms, np.zeros((count, terms.axes)), np.zeros(size), np.zeros((size, size)), np.zeros(fields)
         )
@@ -73,11 +78,11 @@ class Shifts(NamedTuple):
         return np.repeat(np.exp(-self.variances[self.terms.fields]), self.terms.axes)
 
     def covariance(self) -> Floats:
-        return np.asarray(np.linalg.inv(self.information + np.diag(self.precisions())), float)
+        return np.asarray(np.linalg.inv(self._posterior_precision()), float)
 
     def errors(self, rng: Generator, count: int) -> Floats:
         """Draws of the weights from the posterior, less their means."""
-        root = inverse_root(self.information + np.diag(self.precisions()))
+        root = inverse_root(self._posterior_precision())
         return (rng.standard_normal((count, len(root))) @ root).reshape(count, *self.weights.shape)
 
     def save(self) -> Arrays:
@@ -89,5 +94,8 @@ class Shifts(NamedTuple):
         shifts = Shifts(self.terms, *(saved.numbers(n, *getattr(self, n).shape) for n in self._fields[1:]))
         if (np.abs(shifts.variances) > LARGEST_LOG).any():
             raise ValueError("the saved shifts are not sound")
-        np.linalg.cholesky(shifts.information + np.diag(shifts.precisions()))  # or it raises a ValueError
+        np.linalg.cholesky(shifts._posterior_precision())  # or it raises a ValueError
         return shifts
+
+    def _posterior_precision(self) -> Floats:
+        return self.information + np.diag(self.precisions())

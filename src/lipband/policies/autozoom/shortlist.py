@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.random import Generator
 
-from ..._types import Floats, Ints, Site
+from ..._types import Floats, Site
 from .model import Model, Prediction
 from .records import Records, look_up
 
@@ -15,7 +15,7 @@ LONGEST_STEP, SHORTEST_STEP = 0.2, 0.01  # from an offset to its neighbours, as 
 GROWTH, PACE, HEAD_START, HYSTERESIS = 0.27, 0.2, 4500, 0.3
 
 
-def suggestions(model: Model, rng: Generator, code: Site = ()) -> Floats:
+def suggestions(model: Model, rng: Generator, context: Site = ()) -> Floats:
     """The sites that the model knows best, others around the best of them, and some anywhere."""
     chart, records = model.domain.chart, model.records
     anywhere = chart.anywhere(rng, SUGGESTIONS * min(chart.dim, 12 if chart.is_finite else 3))
@@ -29,7 +29,7 @@ def suggestions(model: Model, rng: Generator, code: Site = ()) -> Floats:
     known = model.domain.offers(model.inducing_sites, records.sites[np.argsort(-proven)[:12]])
     if not len(known):  # they have all been retired
         return anywhere
-    found = model.predict(known, code)
+    found = model.predict(known, context)
     leaders = np.argsort(-found.means - 1e-4 * np.sqrt(found.variances) * rng.random(len(known)))[:LEADERS]
     centres = known[leaders[(rng.random(SUGGESTIONS) ** 3 * len(leaders)).astype(np.int64)]]
     return np.concatenate(
@@ -47,7 +47,7 @@ def shortlist(model: Model, required: Floats, rounds: int, rng: Generator) -> tu
     width = GROWTH * np.log1p(PACE * (rounds + HEAD_START) * found.variances / found.noise)
     promise = (found.means - found.means.max()) / sds + width
     promise += HYSTERESIS * (look_up(sites, model.records.sites) >= 0)
-    chosen: Ints = np.union1d(np.arange(len(required)), np.argsort(-promise)[:SHORTLIST])
+    chosen = np.array(sorted({*range(len(required)), *np.argsort(-promise)[:SHORTLIST].tolist()}))
     return sites[chosen], found.rows(chosen)
 
 
