@@ -113,7 +113,7 @@ def test_the_shell_shows_the_uplift():
 
 @pytest.mark.parametrize(("label", "shown"), [(1, "1"), ("1", "'1'"), ("2", "2")])
 def test_labels_that_are_spelt_alike_are_shown_apart(label, shown):
-    with lb.Bandit(lb.Choice([1, "1", "2"]), baseline=label, path="twins.db") as bandit:
+    with lb.Bandit(lb.Choice([1, "1", "2"]), baseline=label, holdout=0.1, path="twins.db") as bandit:
         bandit.observe([label], [1])
     text = lipband("status twins.db")
     assert f"Best     {shown}: mean" in text

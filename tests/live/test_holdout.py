@@ -77,6 +77,7 @@ def test_it_carries_on_alike_after_reopening(name, place, monkeypatch):
     ("options", "cause"),
     [
         ({"holdout": 0.1}, "holdout needs baseline"),
+        ({"baseline": 30}, "baseline needs holdout"),
         ({"baseline": 30, "holdout": 1}, "holdout must be a share"),
         ({"baseline": 30, "holdout": -0.1}, "holdout must be a share"),
         ({"baseline": 81, "holdout": 0.1}, r"baseline must be in Interval\(5, 80\)"),

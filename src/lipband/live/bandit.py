@@ -47,7 +47,7 @@ class Bandit:
             One outside the space is an error, so list every label, with one such as "other" for the rest.
         drift: The means may change. Time is counted in trials. Of the built-in policies, only `AutoZoom`
             follows drift and learns from contexts.
-        baseline: The arm to compare with, such as your old price.
+        baseline: The arm to compare with, such as your old price. It needs a `holdout`.
         holdout: The share of the trials, drawn at random, that get `baseline` in place of the policy's
             choice.
         policy: What chooses the arms; by default `AutoZoom()`.

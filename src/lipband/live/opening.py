@@ -15,6 +15,8 @@ from .stores.memory import MemoryStore
 
 def create(path: Any, name: str | None, settings: Settings, *, exist_ok: bool, is_seeded: bool) -> State:
     """`is_seeded` says that the seed was given, so that a stored bandit must have the same."""
+    if settings.baseline is not None and not settings.holdout:  # stored settings may be so, and still open
+        raise ValueError("baseline needs holdout, the share of the trials that get it, such as holdout=0.1")
     if path is None:
         return resume(MemoryStore(settings))
     learner = start_learner(settings)  # a policy that refuses the settings must leave no file
