@@ -97,6 +97,14 @@ def test_history_is_printed_and_saved_with_labels_as_text():
     assert "baseline and holdout" in lipband("uplift shop.db", 2)
 
 
+def test_one_of_a_kind_is_named_in_the_singular():
+    lipband("init shop.db --interval 5 80")
+    Path("sales.csv").write_text("arm,reward\n30,1\n")
+    assert "Loaded 1 row; the bandit has 1 reward\n" in lipband("observe shop.db sales.csv")
+    assert "1 reward at this arm" in lipband("best shop.db")
+    assert "Loaded 1 row; the bandit has 2 rewards\n" in lipband("observe shop.db sales.csv")
+
+
 def test_the_shell_shows_the_uplift():
     lipband("init shop.db --interval 5 80 --reward-range 0 80 --baseline 50 --holdout 0.5 --seed 0")
     assert lipband("uplift shop.db --json")["trials"] == 0

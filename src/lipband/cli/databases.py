@@ -2,6 +2,7 @@
 
 import click
 
+from .._words import counted
 from ..live import Bandit
 from ..live.stores import places
 from .output import json_option, report
@@ -40,5 +41,5 @@ def copy(source: str, target: str, name: str | None, to_name: str | None, as_jso
             source, places.checked_name(source, name), target, places.checked_name(target, to_name)
         )
     original, new = Place(source, name), Place(target, to_name)
-    text = f"Copied {events:,} event{'s' * (events != 1)} from {original} to {new}"
+    text = f"Copied {counted(events, 'event')} from {original} to {new}"
     report(as_json, {"events": events}, text)

@@ -8,6 +8,7 @@ from typing import Any
 import click
 import numpy as np
 
+from .._words import counted
 from ..live import review_of
 from ..live.columns import columns, date
 from ..live.review import Review
@@ -50,7 +51,7 @@ def history(place: Place, last: int | None, csv: Path | None, as_json: bool) -> 
         from ..cells.export import write_csv
 
         write_csv(csv, list(table), zip(*table.values(), strict=True))
-        report(as_json, {"saved": len(chosen)}, f"Saved {len(chosen):,} rows")
+        report(as_json, {"saved": len(chosen)}, f"Saved {counted(len(chosen), 'row')}")
     elif as_json:
         print_json(table)
     else:

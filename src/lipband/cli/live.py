@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from .. import _checks
+from .._words import counted
 from ..live import Estimate
 from ..policies.registry import policy_named
 from ..spaces import Box, Interval, Space, fields_of, geometry_of
@@ -301,7 +302,7 @@ def observe(
         )
         bandit.observe(arms, rewards, *contexts)
         total = bandit.observations
-    text = f"Loaded {len(rewards):,} rows; the bandit has {total:,} rewards"
+    text = f"Loaded {counted(len(rewards), 'row')}; the bandit has {counted(total, 'reward')}"
     report(as_json, {"loaded": len(rewards), "observations": total}, text)
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from .._words import counted
 from ..live import Bandit, Estimate, Uplift, state_of
 from ..live.stores.sqlite import is_database
 from ..spaces import Space
@@ -63,7 +64,7 @@ def verdict(estimate: Estimate | None, space: Space, confidence: float) -> str:
     return (
         f"{show_arm_of(space, estimate.arm)}: mean {estimate.mean:.4g}, "
         f"{'approximate ' * estimate.approximate}{100 * confidence:g}% interval "
-        f"{estimate.low:.4g} to {estimate.high:.4g}, {estimate.count:,} rewards at this arm"
+        f"{estimate.low:.4g} to {estimate.high:.4g}, {counted(estimate.count, 'reward')} at this arm"
     )
 
 
@@ -74,7 +75,7 @@ def uplift_verdict(uplift: Uplift, confidence: float) -> str:
     return (
         f"{uplift.mean:+.4g} a trial{share}{beside}, {'approximate ' * uplift.approximate}"
         f"{100 * confidence:g}% interval {uplift.low:+.4g} to {uplift.high:+.4g}, "
-        f"from {uplift.trials:,} trials with {uplift.held_out:,} held out"
+        f"from {counted(uplift.trials, 'trial')} with {uplift.held_out:,} held out"
     )
 
 

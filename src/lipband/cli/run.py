@@ -8,6 +8,7 @@ import click
 import numpy as np
 
 from .._progress import progress_bar
+from .._words import counted
 from ..plot import animate as animate_run
 from ..plot import run as draw_run
 from ..plot.zooming import balls_of
@@ -134,7 +135,7 @@ def _summary(result: Run, policy: str, source: Source) -> str:
     lines = {
         "Problem": f"{name}: {problem.space!r}",
         "Rewards": f"from {low:g} to {high:g}, Lipschitz constant {problem.lipschitz:.6g}",
-        "Policy": f"{policy}, {horizon:,} rounds, seed {result.seed}, {result.engine} engine",
+        "Policy": f"{policy}, {counted(horizon, 'round')}, seed {result.seed}, {result.engine} engine",
         "Active arms": f"{len(result.counts):,}{total}",
     }
     if varies(problem):

@@ -9,6 +9,7 @@ import click
 import numpy as np
 from numpy.typing import NDArray
 
+from .._words import counted
 from ..live import Estimate, review_of
 from ..live.columns import date
 from ..live.drift import Shift
@@ -111,8 +112,8 @@ def status(
         lines["Uplift"] = uplift_verdict(uplift, CONFIDENCE)
     if (uncounted := np.isfinite(review.history.trials()["reward"]).sum() - len(settled)) > usual_recent:
         lines["Note"] = (
-            f"the averages leave out the last {uncounted:,} rewards, as too many trials are open among "
-            f"them.\n{'':9}Answer or cancel those, or let them expire."
+            f"the averages leave out the last {counted(uncounted, 'reward')}, as too many trials are open "
+            f"among them.\n{'':9}Answer or cancel those, or let them expire."
         )
     if shift:
         lines["Warning"] = _shift_line(shift)
@@ -133,7 +134,7 @@ def _average_line(facts: dict[str, Any] | None) -> str:
         return "no reward to go by yet"
     margin = "" if facts["standard_error"] is None else f" +/- {2 * facts['standard_error']:.2g}"
     since = f" since {facts['since'][:16].replace('T', ' ')} UTC" if facts["since"] else ""
-    return f"{facts['mean']:.4g}{margin} a trial, in {facts['trials']:,} trials{since}"
+    return f"{facts['mean']:.4g}{margin} a trial, in {counted(facts['trials'], 'trial')}{since}"
 
 
 def _shift_line(shift: Shift) -> str:

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._types import Flags, Floats, Ints
+from .._words import counted
 from ..cells.paths import as_list
 from ..spaces import Space, fields_of, geometry_of, widened
 from ..spaces.finder import CURES, Finder
@@ -119,14 +120,15 @@ def _read_objects(table: Table, space: Space, column: int, outside: Flags | None
 
 
 def _coordinates(table: Table, columns: Sequence[int], dim: int, noun: str) -> Floats:
+    wanted = counted(dim, "column")
     if len(columns) == 1 and (dim > 1 or table.texts(columns[0], 1)[0].startswith("[")):
         points = list(map(as_list, table.labels(columns[0])))
         fits = [len(point) == dim and all(isinstance(x, float) for x in point) for point in points]
-        rule = f"must be {dim} numbers in square brackets, or {option(noun)} must name {dim} columns"
+        rule = f"must be {counted(dim, 'number')} in square brackets, or {option(noun)} must name {wanted}"
         table.require(np.array(fits), columns[0], f"{_ONE[noun]} {rule}")
         return np.array(points, float)
     if len(columns) != dim:
-        raise ValueError(f"{noun} must name {dim} column(s) in this space, got {table.listed(columns)}")
+        raise ValueError(f"{noun} must name {wanted} in this space, got {table.listed(columns)}")
     return np.column_stack([table.numbers(column) for column in columns])
 
 

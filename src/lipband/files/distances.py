@@ -5,6 +5,7 @@ from typing import Unpack, overload
 import numpy as np
 
 from .._types import Floats
+from .._words import counted
 from ..cells.labels import name_key
 from ..problems.problem import Problem
 from ..spaces import Metric
@@ -84,7 +85,7 @@ def _layout(table: Table, label: str | None, free: list[int]) -> tuple[list[str]
         return (table.headings(free) if table.has_header else None), free
     if len(free) < len(table):
         raise table.error(
-            f"a distance matrix must be square; it has {len(table)} rows and {len(free)} columns; "
+            f"a distance matrix must be square; it has {len(table)} rows and {counted(len(free), 'column')}; "
             f"if its first row holds labels, give that row's number as {option('header')}"
         )
     first = next((column for column in (free[0], free[-1]) if not table.is_numeric(column)), free[0])

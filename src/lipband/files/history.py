@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _checks
+from .._words import counted
 from ..spaces import Space, as_space, geometry_of
 from .arms import arm_columns, numeric_columns, read_arms
 from .messages import listed, option
@@ -71,5 +72,5 @@ def read_history(
     if outside.all():
         raise table.error(f"every row is outside {spaces}")
     rows = listed(table.rows[outside].tolist(), 5)
-    table.remark(f"skipped {outside.sum():,} of {len(table):,} rows as outside {spaces}: {rows}")
+    table.remark(f"skipped {outside.sum():,} of {counted(len(table), 'row')} as outside {spaces}: {rows}")
     return tuple(column[~outside] for column in found)

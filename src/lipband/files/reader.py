@@ -13,6 +13,7 @@ from typing import IO, TYPE_CHECKING, Any, TypeAlias, TypedDict
 import numpy as np
 from numpy.typing import NDArray
 
+from .._words import counted
 from ..cells.frames import columns_of, is_frame
 from ..cells.labels import label_of, name_key
 from ..cells.numerals import as_cell
@@ -159,7 +160,7 @@ def _pack(
     def padded(number: int, row: Row) -> Row:
         if len(row) > width and layout.filled(row[named:]):
             raise ValueError(
-                f"row {number} has {len(row)} cells for {width} columns: {listed(row, 8)}; "
+                f"row {number} has {len(row)} cells for {counted(width, 'column')}: {listed(row, 8)}; "
                 f"quote text that holds the separator, or give {option('separator')}"
             )
         if len(row) < named:

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._types import Floats, Ints
+from .._words import counted
 from ..cells import kinds, numerals
 from ..cells.labels import label_of, look_key, name_key
 from ..cells.numerals import Cell, Numeral
@@ -65,7 +66,8 @@ class Table:
         """Name the first row in which a rule does not hold."""
         if not holds.all():
             row, others = int(holds.argmin()), int((~holds).sum()) - 1
-            more = f" (and {others:,} more rows break this)" if others else ""
+            verb = "breaks" if others == 1 else "break"
+            more = f" (and {counted(others, 'more row')} {verb} this)" if others else ""
             raise self.error(f"{rule}, got {shown(self._cells[row, column])}{more}", row, column)
 
     def require_unique(self, arms: Sequence[Hashable], column: int | None = None, hint: str = "") -> None:
@@ -179,7 +181,7 @@ class Table:
             pair = first[look_key(odd[0])], odd[0]
             rows = [min(labels.index(label) for labels in columns if label in labels) for label in pair]
             x, y = (f"{shown(label)} (row {self.rows[row]})" for label, row in zip(pair, rows, strict=True))
-            more = f", as are {len(odd) - 1:,} more pairs" if len(odd) > 1 else ""
+            more = f", as with {counted(len(odd) - 1, 'more pair')}" if len(odd) > 1 else ""
             self.remark(f"{x} and {y} look alike but are read as different names{more}")
 
     def is_numeric(self, column: int) -> bool:

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from .. import plot
 from .._types import Floats
+from .._words import counted
 from ..policies.base import Policy
 from ..problems.problem import Problem
 from ..simulation.compare import compare
@@ -40,7 +41,7 @@ def powers(first: int, last: int, step: int = 1) -> list[int]:
 
 
 def describe(table: Comparison) -> str:
-    seeds = "1 seed" if len(table.seeds) == 1 else f"{len(table.seeds)} seeds"
+    seeds = counted(len(table.seeds), "seed")
     return f"{seeds}, T from {as_power(table.horizons[0])} to {as_power(table.horizons[-1])}"
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from .. import _checks
 from .._types import Floats, Site
 from .._warnings import Remark, warn
+from .._words import counted
 from ..cells.frames import columns_of, is_frame, plain_values
 from ..spaces import Geometry, widened
 
@@ -114,7 +115,7 @@ def read_rows(
         first = outside[min(outside)]
         if len(outside) == count:
             raise ValueError(f"every row is outside, so none was loaded; {first}")
-        warn(f"skipped {len(outside):,} of {count:,} rows as outside, such as {first}", Remark)
+        warn(f"skipped {len(outside):,} of {counted(count, 'row')} as outside, such as {first}", Remark)
     kept = np.delete(np.arange(count), list(outside))
     return sites[kept], values[kept], None if places is None else places[kept]
 

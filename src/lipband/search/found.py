@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .._types import Arm
+from .._words import counted
 from ..plot import search as figures
 from ..spaces import Space, geometry_of
 from . import panels
@@ -87,7 +88,7 @@ class Found:
         return (
             f"<Found {_brief(self.arm)}: mean {self.mean:.{digits}g}, "
             f"95% interval {self.low:.{digits}g} to {self.high:.{digits}g}, "
-            f"from {count:,} evaluation{'s' * (count != 1)}{f', of which {failed:,} failed' * bool(failed)}>"
+            f"from {counted(count, 'evaluation')}{f', of which {failed:,} failed' * bool(failed)}>"
         )
 
 
