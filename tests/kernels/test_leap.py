@@ -169,9 +169,10 @@ def test_the_twin_gives_the_same_counts(seed):
 
 
 @pytest.mark.parametrize("policy", [POLICIES[0], *POLICIES[2:]], ids=repr)
-def test_the_twin_gives_the_same_counts_beyond_the_step_engines_reach(policy):
+@pytest.mark.parametrize("horizon", [10**10, pytest.param(10**13, marks=pytest.mark.slow)])
+def test_the_twin_gives_the_same_counts_beyond_the_step_engines_reach(policy, horizon):
     problem = lb.Problem(lb.Points([0, 1e-5, 1]), [0.99, 0.99 - 1e-5, 0.5], lipschitz=1)
-    check_against_twin(policy, problem, 10**13, seed=0)
+    check_against_twin(policy, problem, horizon, seed=0)
 
 
 def check_against_twin(policy, problem, horizon, seed):

@@ -38,13 +38,19 @@ def told(path):
 
 
 @pytest.mark.parametrize(
-    "place", ["sqlite", pytest.param("postgres", marks=pytest.mark.postgres)], indirect=True
+    ("place", "kills"),
+    [
+        ("sqlite", 50),
+        pytest.param("sqlite", 200, marks=pytest.mark.slow),
+        pytest.param("postgres", 200, marks=pytest.mark.postgres),
+    ],
+    indirect=["place"],
 )
-def test_200_kills_lose_no_acknowledged_reward(place, monkeypatch):
+def test_kills_lose_no_acknowledged_reward(place, kills, monkeypatch):
     snapshots_every(15, monkeypatch)  # so kills hit snapshots too
     lb.Bandit(PRICES, seed=0, path=place).close()
     acknowledged = set()
-    for kill, wait in enumerate(np.random.default_rng(0).uniform(0, 0.005, 200)):
+    for kill, wait in enumerate(np.random.default_rng(0).uniform(0, 0.005, kills)):
         hear, say = os.pipe()
 
         def write(say=say):
@@ -66,7 +72,7 @@ def test_200_kills_lose_no_acknowledged_reward(place, monkeypatch):
     lb.Bandit.open(place).ask()  # which waits for the last one's turn to end
     rewards = told(place)
     ids = [trial for trial, _ in rewards]
-    assert len(ids) == len(set(ids)) <= len(acknowledged) + 200
+    assert len(ids) == len(set(ids)) <= len(acknowledged) + kills
     assert acknowledged <= set(ids)
     assert all(reward == reward_of(lb.Trial(trial, None)) for trial, reward in rewards)
     resumed = summary(lb.Bandit.open(place))

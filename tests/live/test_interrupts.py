@@ -76,13 +76,21 @@ def is_free(lock):
     return found[0]
 
 
-@pytest.mark.parametrize("name", ["auto", "ucb1", pytest.param("hct with contexts", marks=pytest.mark.slow)])
-def test_a_thousand_interrupts(name, place, monkeypatch):
+@pytest.mark.parametrize(
+    ("name", "wanted"),
+    [
+        ("auto", 200),
+        ("ucb1", 1000),
+        pytest.param("auto", 1000, marks=pytest.mark.slow),
+        pytest.param("hct with contexts", 1000, marks=pytest.mark.slow),
+    ],
+)
+def test_many_interrupts(name, wanted, place, monkeypatch):
     name, _, has_contexts = name.partition(" ")
     more = {"context": VISITORS, "expire_after": 1e6, "expired_reward": 0} if has_contexts else {}
     snapshots_every(16, monkeypatch)
     rng, hits, span = np.random.default_rng(0), Counter(), 1e-3
-    wanted = 200 if isinstance(place, str) else 1000  # a connection is made again after each
+    wanted = 200 if isinstance(place, str) else wanted  # a connection is made again after each
     for life in itertools.takewhile(lambda _: hits.total() < wanted, range(300)):
         path = place and place.with_name(f"{life}.db")
         options = {"policy": POLICIES[name], "horizon": 10**5, "seed": life} | more
