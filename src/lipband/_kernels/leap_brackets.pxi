@@ -2,7 +2,7 @@
 #
 # "Arm a has just reached count n" names a moment of the run, and one query for each other arm gives its
 # count at that moment. So search among such moments, keeping a bracket of counts for each arm.
-# "The level has fallen to this value" names a moment too, and is a better guide while many arms are in doubt.
+# "The level has fallen to this value" names a moment too, and is a better guide among many noisy arms.
 #
 # The search is made first with guesses, which can only be too high. So a moment that seems early enough is
 # so, and one exact query for each arm finds the counts there. Little or nothing is then left to search.
@@ -12,6 +12,8 @@ cdef enum:
     MOST_STALLS = 3       # levels in a row that gain little, as among ties, which no level parts
     DOMINANT = 4          # a bracket with over 1 / DOMINANT of the total width is the best guide
     GUESS_FROM = 1 << 14  # below this count a guess would save little, so the query is exact
+
+cdef double QUIET = 1e-3  # a variance that hardly disturbs the order of play
 
 
 cdef struct Bracket:
@@ -74,8 +76,8 @@ cdef class Brackets(Kernel):
 
     cdef int check_guess(self, Py_ssize_t arm) except -1 nogil:
         cdef Bracket* bracket = &self.of[arm]
-        if bracket.low.count <= max(bracket.sure, <int64_t> GUESS_FROM):
-            return 0
+        if bracket.low.count <= max(bracket.sure, <int64_t> GUESS_FROM) or not self.variance_of(arm):
+            return 0  # a constant row has no dips to miss
         cdef double threshold = min(bracket.threshold, threshold_of(self.early, arm))
         cdef Point missed = self.search.first_below(arm, bracket.sure, bracket.low.count, threshold)
         if missed.count < bracket.low.count:
@@ -93,45 +95,48 @@ cdef class Brackets(Kernel):
 
     cdef int close_in(self) except -1 nogil:
         cdef int64_t played, step
-        cdef Py_ssize_t arm, tries = 0, stalls = 0
-        cdef double width, was_wide = INFINITY
+        cdef Py_ssize_t pivot, tries = 0, stalls = 0
+        cdef double width, excess, odds, was_wide = INFINITY
         cdef double share = 0.0  # the pivot's, of the plays of the last try, if that was an early moment
+        cdef double lean = 1.0   # as in the Illinois method, doubled or halved while only one side moves
         cdef Level level = TOP
-        cdef bint has_highs = False
-        cdef bint is_curved = False    # then levels bisect, as interpolating has gained little
-        cdef bint out_of_turn = False  # the same for moments
+        cdef bint has_highs = False, was_early = False
         self.open_all()
         while self.missing:
             width = self.narrow()
-            if width <= self.missing:
+            excess = width - self.missing
+            if excess <= 0.0:
                 return 0 if self.guessing else self.fill()
-            if width > 0.75 * was_wide:  # levels give way to moments after a few, and moments after one
-                out_of_turn ^= has_highs and stalls == MOST_STALLS
-                stalls = (stalls + 1) % (MOST_STALLS + 1)
-            elif stalls < MOST_STALLS:
-                stalls = 0
-            is_curved = has_highs and (stalls > 0 or (is_curved and width > 8.0 * self.missing))
-            arm = self.widest()
-            if share and self.width_of(level.arm) == self.width_of(arm):
-                arm = level.arm
-            share *= arm == level.arm
-            level, step, was_wide = Level(NAN, self.size), self.width_of(arm), width
-            if not has_highs:
-                level.value = self.level_ahead(tries)
-            elif DOMINANT * step < width:
-                if stalls < MOST_STALLS:
-                    level.value = self.level_between(0.5 if is_curved else self.missing / width)
-                step = <int64_t> min(0.5 * width, <double> NEVER) if out_of_turn else self.missing
-                arm = self.last_in_turn(&step)
+            stalls, was_wide = stalls + 1 if has_highs and width > 0.75 * was_wide else 0, width
+
+            odds = lean * self.missing / (lean * self.missing + excess)
+            if share * self.missing >= 1.0 and self.width_of(level.arm) == self.missing:
+                pivot, odds = level.arm, max(odds, share)
+            elif has_highs:
+                pivot = self.widest(odds)
             else:
-                step = self.step_within(step, width, share)
+                pivot = self.busiest()
+                odds = max(odds, self.of[pivot].low.count / max(self.rounds - self.missing, 1.0))
+            step = self.step_within(self.width_of(pivot), excess, odds)
+            level = Level(NAN, self.size)
+            if stalls < MOST_STALLS and self.has_noise():
+                if not has_highs:
+                    level.value = self.level_ahead(tries, pivot)
+                elif DOMINANT * self.width_of(pivot) < width:
+                    level.value = self.level_between(0.5 if stalls else self.missing / width)
             if level.value != level.value:
-                level = self.level_of_moment(arm, step)
+                level = self.level_of_moment(pivot, step)
             if self.guessing and has_highs and above(self.late, level):  # the guesses disagree
                 break
+
             played = self.try_level(level, step)
-            share = <double> step / played if level.arm == arm and played <= self.missing else 0.0
-            if played > self.missing:
+            if tries and level.arm == pivot and was_early == (played <= self.missing):
+                lean = min(2.0 * lean, 1e18) if was_early else 0.5 * lean
+            else:
+                lean = 1.0
+            was_early = played <= self.missing
+            share = <double> step / played if level.arm == pivot and was_early else 0.0
+            if not was_early:
                 self.lower_highs(level)
                 self.late = self.late if has_highs and above(self.late, level) else level
                 has_highs = True
@@ -206,6 +211,10 @@ cdef class Brackets(Kernel):
     cdef inline int64_t width_of(self, Py_ssize_t arm) noexcept nogil:
         return self.of[arm].high - self.of[arm].low.count
 
+    cdef inline double variance_of(self, Py_ssize_t arm) noexcept nogil:
+        cdef const Row* row = &self.search.table.rows[arm]
+        return row.gain * row.gain * (1.0 if self.search.table.normal else row.chance * (1.0 - row.chance))
+
     # Queries.
 
     cdef inline Point point_at(self, Py_ssize_t arm, int64_t count) noexcept nogil:
@@ -244,32 +253,44 @@ cdef class Brackets(Kernel):
 
     # What to try next, which affects only the speed. A level is NaN if there is none to suggest.
 
-    cdef Py_ssize_t widest(self) noexcept nogil:
-        """Of the arms with the widest bracket, the next to be played."""
+    cdef Py_ssize_t busiest(self) noexcept nogil:
+        """The most played arm, and the best of those."""
         cdef Py_ssize_t arm, chosen = self.open[0]
+        cdef const Row* rows = self.search.table.rows
         cdef int64_t lead
         for arm in self.open[:self.open_count]:
-            lead = self.width_of(arm) - self.width_of(chosen)
-            if lead > 0 or (lead == 0 and self.of[arm].low.index > self.of[chosen].low.index):
+            lead = self.of[arm].low.count - self.of[chosen].low.count
+            if lead > 0 or (lead == 0 and true_mean(&rows[arm]) > true_mean(&rows[chosen])):
                 chosen = arm
         return chosen
 
-    cdef int64_t step_within(self, int64_t own, double width, double share) noexcept nogil:
-        """For an arm whose bracket is much of the total width, and which has lately had that share."""
-        cdef double excess = width - self.missing
+    cdef Py_ssize_t widest(self, double odds) noexcept nogil:
+        """An arm with the widest bracket. Tied arms play in order, so the odds choose among them."""
+        cdef Py_ssize_t arm, ties = 0
+        cdef int64_t most = 0
+        for arm in self.open[:self.open_count]:
+            if self.width_of(arm) > most:
+                most, ties = self.width_of(arm), 0
+            ties += self.width_of(arm) == most
+        ties = min(<Py_ssize_t> (odds * ties), ties - 1)
+        for arm in self.open[:self.open_count]:
+            ties -= self.width_of(arm) == most
+            if ties < 0:
+                return arm
+
+    cdef int64_t step_within(self, int64_t own, double excess, double odds) noexcept nogil:
+        """For an arm whose bracket has that width."""
         if 2.0 * excess < own:  # sure to be early, and right if the round falls in a streak of this arm
             return own - <int64_t> excess
-        share = max(share if own == self.missing else 0.0, own / width)
-        return max(1, <int64_t> (share * self.missing))
+        return max(1, <int64_t> (odds * own))
 
-    cdef Py_ssize_t last_in_turn(self, int64_t* step) noexcept nogil:
-        """Fill the brackets in order, as ties do, with `step` plays. Gives the last arm, and its step."""
-        cdef Py_ssize_t at = 0
-        while step[0] > self.width_of(self.open[at]):
-            step[0] -= self.width_of(self.open[at])
-            at += 1
-        step[0] = max(step[0], self.width_of(self.open[at]) // 4)  # or a streak is crept along
-        return self.open[at]
+    cdef bint has_noise(self) noexcept nogil:
+        """Without any, counts keep their proportions, and so one arm's count is the best guide."""
+        cdef Py_ssize_t arm
+        for arm in self.open[:self.open_count]:
+            if self.variance_of(arm) > QUIET:
+                return True
+        return False
 
     cdef double level_between(self, double share) noexcept nogil:
         """That share of the way down from the lows to `late`."""
@@ -280,22 +301,20 @@ cdef class Brackets(Kernel):
         top = min(top, self.early.value)
         return max(top - share * (top - late), late) if -INFINITY < late < top else NAN
 
-    cdef double level_ahead(self, Py_ssize_t tries) noexcept nogil:
+    cdef double level_ahead(self, Py_ssize_t tries, Py_ssize_t busiest) noexcept nogil:
         """While no try has been too late. Aim a little early at first, as that work is kept; then late."""
         cdef double level = NAN, late = self.late.value
         if self.open_count >= MANY_ARMS and tries <= 8 and (self.guessing or late == -INFINITY):
-            level = self.level_by_means(self.missing * (0.97 if tries == 0 else 1.5 * tries))
+            level = self.level_by_means(self.missing * (0.97 if tries == 0 else 1.5 * tries), busiest)
         return level if level > late or late == -INFINITY else late
 
-    cdef double level_by_means(self, double plays) noexcept nogil:
+    cdef double level_by_means(self, double plays, Py_ssize_t busiest) noexcept nogil:
         """Where about so many more plays will have been made."""
         cdef double best = -INFINITY
-        cdef Py_ssize_t arm, busiest = self.open[0]
+        cdef Py_ssize_t arm
         cdef const Row* rows = self.search.table.rows
         for arm in self.open[:self.open_count]:
             best = max(best, true_mean(&rows[arm]))
-            if self.of[arm].low.count > self.of[busiest].low.count:
-                busiest = arm
         # But for noise, an arm stands where its bonus is the level less its true mean. The bonus is about
         # sqrt(scale / count).
         cdef int64_t count = max(self.of[busiest].low.count, 1)
