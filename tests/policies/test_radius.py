@@ -11,7 +11,7 @@ from cases import assert_same_run, cube_root, staircase
 import lipband as lb
 from lipband.policies import build_policy, describe_policy, is_own
 from lipband.policies.registry import policy_named
-from lipband.reference.grid import KL_ERROR, kl_width
+from lipband.reference.grid import kl_error, kl_width
 from lipband.theory import audit, grid_bound, shell_bound, zooming_bound
 
 CONE, ENGINES = lb.problems.cone(), ["leap", "step", "reference"]
@@ -184,8 +184,8 @@ def test_a_name_takes_a_multiple():
             policy_named(name, None)
 
 
-@pytest.mark.parametrize("mean", [1e-15, 1e-6, 0.03, 0.5, 0.9, 1 - 1e-9])
-@pytest.mark.parametrize("allowance", 10.0 ** np.arange(-14, 2))
+@pytest.mark.parametrize("mean", [1e-15, 1e-6, 0.03, 0.5, 0.9, 0.9999, 1 - 1e-9])
+@pytest.mark.parametrize("allowance", [*10.0 ** np.arange(-14, 2), 3e-8, 3e-3, 3, 30])
 def test_the_kl_width_is_as_precise_as_the_leap_engine_assumes(mean, allowance):
     def divergence(width):
         p, q = Decimal(mean), Decimal(mean) + Decimal(width)
@@ -193,7 +193,8 @@ def test_the_kl_width_is_as_precise_as_the_leap_engine_assumes(mean, allowance):
 
     with localcontext(prec=60):
         width = kl_width(mean, allowance)
-        assert divergence(width * (1 - KL_ERROR / 4)) < allowance < divergence(width * (1 + KL_ERROR / 4))
+        error = kl_error(mean, width) / 4
+        assert divergence(width - error) < allowance < divergence(width + error)
 
 
 @pytest.mark.parametrize("engine", ENGINES)

@@ -93,8 +93,10 @@ cdef inline double index_from(const Bonus* bonus, double mean, int64_t count) no
 
 cdef double least_index(const Bonus* bonus, double least, double most, int64_t count) noexcept nogil:
     """For the other shapes: over the means from `least` to `most`, and the counts up to `count`."""
+    cdef double width
     if bonus.shape == KL_SHAPE:
-        return least + (1.0 - KL_ERROR) * kl_width(least, bonus.confidence / count)
+        width = kl_width(least, bonus.confidence / count)
+        return least + (width - kl_error(least, width))
     cdef double variance = bonus.variance if bonus.variance >= 0.0 else max(least, 0.0) * max(1.0 - most, 0.0)
     cdef double share = bonus.confidence / (count + 1)
     cdef double radius = sqrt(variance * share) + 1.5 * share
@@ -110,9 +112,22 @@ cdef inline bint may_be_below(
         return False
     if bonus.shape != KL_SHAPE or not (1e-200 < least and 1e-8 < width < room):
         return least_index(bonus, least, most, count) < level
+    # The divergence is the integral of (x - least) / variance(x) over the width. As 1 / variance is convex,
+    # Jensen's inequality bounds that from below and the chord from above, mostly closely enough.
+    cdef double needed = 0.5 * count * width * width, part = width * (2.0 / 3.0)
+    cdef double first = least * room, last = (least + width) * (room - width)
+    if needed * (last + 2.0 * first) <= 3.0 * bonus.confidence * first * last:
+        return False
+    if needed > bonus.confidence * (least + part) * (room - part):
+        return True
     cdef double divergence = least * log_shortfall(width / least, log1p(width / least))
     divergence += room * log_shortfall(-width / room, log1p(-width / room))
     return divergence * count > bonus.confidence
+
+
+cdef inline double kl_error(double mean, double width) noexcept nogil:
+    """More than the error of `kl_width`. It shrinks near an index of 1, to which long stretches round."""
+    return KL_ERROR * min(width, 40.0 * (1.0 - mean - width) + 0.01 * width)
 
 
 cdef inline double log_shortfall(double x, double logarithm) noexcept nogil:

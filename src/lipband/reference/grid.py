@@ -38,7 +38,13 @@ class KLUCB(FixedArms, IndexRule):
         return mean + kl_width(mean, self.constant / plays) if plays else UNPLAYED
 
     def least_index(self, least: float, most: float, plays: int) -> float:
-        return least + (1 - KL_ERROR) * kl_width(least, self.constant / plays)
+        width = kl_width(least, self.constant / plays)
+        return least + (width - kl_error(least, width))
+
+
+def kl_error(mean: float, width: float) -> float:
+    """More than the error of `kl_width`. It shrinks near an index of 1, to which long stretches round."""
+    return KL_ERROR * min(width, 40 * (1 - mean - width) + 0.01 * width)
 
 
 def kl_width(mean: float, allowance: float) -> float:
