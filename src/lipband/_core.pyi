@@ -31,7 +31,7 @@ class Table(Kernel):
 
 @final
 class TreeTable(Table):
-    def __init__(self, describe: _Describe, seed: int, normal: bool) -> None: ...
+    def __init__(self, describe: _Describe, seed: int, normal: bool, horizon: int = ...) -> None: ...
 
 @final
 class SampledTable(Table):

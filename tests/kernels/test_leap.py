@@ -192,7 +192,7 @@ def test_row_queries_against_their_twins_and_a_scan(algorithm, noise):
     briefing = record_of(lb.simulate(policy, problem, 10**12, seed=3)).briefing
     rule, tables = (
         policy._start_twin(briefing),
-        (Rewards(problem, 3).table(), Rewards(problem, 3).twin_table()),
+        (Rewards(problem, 3).table(10**12), Rewards(problem, 3).twin_table()),
     )
     compiled, plain = _core.RowSearch(policy._start(briefing), tables[0]), RowSearch(rule, tables[1])
     rng = np.random.default_rng(0)

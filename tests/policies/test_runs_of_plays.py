@@ -156,7 +156,7 @@ def test_a_rule_hears_of_each_late_reward_and_each_loss(make):
 @pytest.mark.parametrize("engine", ["leap", "step", "reference"])
 def test_an_engine_recommends_as_its_rule_does_or_else_the_most_played_arm(engine):
     policy, briefing = Scripted(lb.Plays(0.25, 2), lb.Plays(0.75, 5)), Briefing(LINE, 100, (0, 1), 0)
-    player = start_engine(engine, as_policy(policy), briefing, Rewards(CONE, 0), None)
+    player = start_engine(engine, as_policy(policy), briefing, Rewards(CONE, 0))
     player.advance(4)
     assert player.recommend() == (0.25,)
     player.advance(5)

@@ -43,11 +43,12 @@ cdef class Engine(Kernel):
         """Go on until this many rounds have been played, and give each active arm's count."""
         with nogil:
             self.run_to(rounds)
-        cdef int64_t[::1] counts = np.empty(self.table.size, np.int64)
+        counts = np.empty(self.table.size, np.int64)
+        cdef int64_t[::1] view = counts
         cdef Py_ssize_t arm
         for arm in range(self.table.size):
-            counts[arm] = self.count_of(arm)
-        return np.asarray(counts)
+            view[arm] = self.count_of(arm)
+        return counts
 
     def recommend(self):
         """After `advance`: the site that the rule names as the best, or else that of the most played arm.

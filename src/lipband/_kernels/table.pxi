@@ -7,7 +7,7 @@ cdef enum:
     COIN_LEAF = 128     # the plays in a leaf of a row's tree: two words of bits
     NORMAL_LEAF = 32    # shorter, as reading into it takes a normal draw for each play
     SHORT_RUN = 256     # the longest run of normals whose squares are added one by one
-    MEMO_SIZE = 1 << 15
+    MOST_MEMOS = 1 << 15
 
 
 cdef struct Block:
@@ -97,13 +97,16 @@ cdef class TreeTable(Table):
     cdef bint normal
     cdef int64_t leaf
     cdef Memo* memo  # recent totals; a lost one is drawn again, to the same value
+    cdef int64_t memo_mask
 
-    def __init__(self, describe, seed, bint normal):
+    def __init__(self, describe, seed, bint normal, int64_t horizon=8 * MOST_MEMOS):
         self.normal = normal
         self.bounded = not normal
         self.leaf = NORMAL_LEAF if normal else COIN_LEAF
         self.own(&self.memo)
-        reserve(&self.memo, MEMO_SIZE * sizeof(Memo))
+        while self.memo_mask + 1 < min(horizon // 8, MOST_MEMOS):  # clearing more would slow a short run
+            self.memo_mask = 2 * self.memo_mask + 1
+        reserve(&self.memo, (self.memo_mask + 1) * sizeof(Memo))
 
     cdef inline Block span_of(self, Py_ssize_t arm, int64_t count) noexcept nogil:
         """The doubling block that holds play `count`, which is at least 1."""
@@ -135,7 +138,7 @@ cdef class TreeTable(Table):
 
     cdef inline void halve(self, Py_ssize_t arm, Block block, Block* left, Block* right) noexcept nogil:
         cdef int64_t middle = (block.start + block.stop) >> 1
-        cdef Memo* memo = &self.memo[branch(self.rows[arm].key, middle) & (MEMO_SIZE - 1)]
+        cdef Memo* memo = &self.memo[branch(self.rows[arm].key, middle) & self.memo_mask]
         if memo.count != middle or memo.arm != arm:
             memo[0] = Memo(middle, arm, self.draw_middle(arm, block))
         left[0] = Block(block.start, middle, block.first, memo.total)

@@ -103,7 +103,8 @@ def seen_by(policy: Policy, space: Space) -> Space:
 
 
 def _for(policy: Policy, briefing: Briefing) -> Briefing:
-    return replace(briefing, space=seen_by(policy, briefing.space))
+    space = seen_by(policy, briefing.space)
+    return briefing if space is briefing.space else replace(briefing, space=space)
 
 
 def start_rule(policy: Policy, briefing: Briefing) -> _core.Rule:

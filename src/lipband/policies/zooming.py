@@ -130,9 +130,11 @@ class Zooming(Policy):
                 lengths.append(2 * lengths[-1])
             unplayed = np.zeros(1, np.int64), np.zeros(1)
             first = min(radii_after(self, briefing, length, *unplayed)[0] for length in lengths)
+            if first >= 1:
+                return
             log_side = np.log(2) + np.log(first / briefing.scale(self, self.lipschitz)) / box.exponent
             log_arms = np.maximum(np.log(box.high - box.low) - log_side, 0).sum()
-            if first < 1 and log_arms > np.log(MOST_FIRST_ARMS):
+            if log_arms > np.log(MOST_FIRST_ARMS):
                 raise ValueError(
                     f"with a radius of {first:.3g} before the first play, covering the space takes more than "
                     f"{MOST_FIRST_ARMS:,} arms at once, which is the limit; use a larger radius"

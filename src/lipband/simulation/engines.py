@@ -1,7 +1,6 @@
 """Chooses an engine, and starts it."""
 
 import dataclasses
-from collections.abc import Callable
 
 from .. import _checks, _core
 from ..policies import Adapted, Briefing, Policy, seen_by, start_rule, start_twin, traits_of
@@ -42,17 +41,13 @@ def obstacle_to_leaping(policy: Policy, noise: Noise, trace: bool, feedback: Fee
 
 
 def start_engine(
-    engine: str,
-    policy: Policy,
-    briefing: Briefing,
-    rewards: Rewards,
-    listener: Callable[[int], object] | None,
+    engine: str, policy: Policy, briefing: Briefing, rewards: Rewards
 ) -> _core.Engine | twin.Step:
-    briefing = dataclasses.replace(briefing, listener=listener)
+    listener, horizon = briefing.listener, briefing.known_horizon(policy)
     if engine == "reference":
         return twin.Step(start_twin(policy, briefing), rewards.twin_table(), listener)
     policy = _on(engine, policy)
-    rule, table = start_rule(policy, briefing), rewards.table()
+    rule, table = start_rule(policy, briefing), rewards.table(horizon)
     if engine == "step" or traits_of(policy).leap == "runs":
         return _core.Step(rule, table, listener)
     if traits_of(policy).leap == "tree":
@@ -60,7 +55,7 @@ def start_engine(
         return (_core.TreeLeap if is_box else _core.StreakLeap)(rule, table, listener, PATIENCE)
     if traits_of(policy).leap == "elimination":
         return _core.EliminationLeap(rule, table, listener)
-    return _core.Leap(rule, table, listener, briefing.known_horizon(policy))
+    return _core.Leap(rule, table, listener, horizon)
 
 
 def _on(engine: str, policy: Policy) -> Policy:

@@ -75,11 +75,13 @@ class Feedback(NamedTuple):
 
     def timetable(self, horizon: int, seed: int) -> Iterator[tuple[Ints, Flags]]:
         """For some plays at a time: the round at whose end each reward arrives, and whether it is lost."""
-        rng = np.random.default_rng([seed, TIMING])
+        is_random = self.delays is not None or self.soonest < self.latest
+        rng: Any = np.random.default_rng([seed, TIMING]) if is_random or self.lost else None
         ends = None if self.batch_ends is None else np.array([*self.batch_ends, horizon + 1])
         start, size = 0, FIRST_PAGE
         while True:
-            due = np.arange(start, start + size) + np.minimum(self.waits(size, rng), horizon).astype(np.int64)
+            due = np.arange(start, start + size)
+            due += np.minimum(self.waits(size, rng), horizon).astype(np.int64) if is_random else self.soonest
             if ends is None:
                 arrivals = due if self.batch == 1 else (due // self.batch + 1) * self.batch - 1
             else:

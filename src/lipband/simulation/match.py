@@ -52,7 +52,6 @@ class Match(ABC):
     def __init__(self, terms: Terms, progress: Listener | None, trace: bool) -> None:
         self.terms, self.is_traced, self.rounds = terms, trace, 0
         self.counts: Ints = np.zeros(0, np.int64)
-        self.briefing = briefing_for(terms.problem, terms.horizon, terms.seed)
         self.geometry = geometry_of(terms.problem.space)
         corrupt, budget = terms.feedback.corrupt, terms.feedback.corrupt_budget
         self.adversary = None if corrupt is None else Adversary(corrupt, budget, terms.seed)
@@ -66,6 +65,7 @@ class Match(ABC):
             pace.note(rounds)
 
         self.listener, self.started = listener, time.monotonic()
+        self.briefing = briefing_for(terms.problem, terms.horizon, terms.seed, listener)
 
     def advance(self, rounds: int) -> None:
         """Go on until that many rounds have been played."""
@@ -133,8 +133,8 @@ class Match(ABC):
     def true_means(self) -> Floats: ...
 
 
-def briefing_for(problem: Problem, horizon: int, seed: int) -> Briefing:
-    known = problem.reward_range, seed, problem.lipschitz, radius_factor(problem)
+def briefing_for(problem: Problem, horizon: int, seed: int, listener: Listener | None = None) -> Briefing:
+    known = problem.reward_range, seed, problem.lipschitz, radius_factor(problem), listener
     low, high = problem.reward_range
     sigma = problem.noise.sigma / (high - low) if isinstance(problem.noise, Gaussian) else None
     return Briefing(problem.space, horizon, *known, context=problem.context, drift=problem.drift, sigma=sigma)

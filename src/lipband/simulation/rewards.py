@@ -26,10 +26,10 @@ class Rewards:
         self._sites, self._means, self._at_zero, self._at_one = (array("d") for _ in range(4))
         self._width = geometry_of(problem.space).width
 
-    def table(self) -> _core.Table:
+    def table(self, horizon: int) -> _core.Table:
         if isinstance(self.problem.noise, Sampled):
             return _core.SampledTable(self._describe, self.seed, self._sample, self.problem.noise.bounded)
-        return _core.TreeTable(self._describe, self.seed, isinstance(self.problem.noise, Gaussian))
+        return _core.TreeTable(self._describe, self.seed, isinstance(self.problem.noise, Gaussian), horizon)
 
     def twin_table(self) -> twin.Table:
         if isinstance(self.problem.noise, Sampled):
@@ -42,8 +42,10 @@ class Rewards:
     def arm(self, arm_id: int) -> Arm:
         return geometry_of(self.problem.space).arm(self.site(arm_id))
 
-    def true_mean(self, site: Site) -> float:
-        """The user's function is not asked again about an active arm."""
+    def true_mean(self, site: Site, likely: int) -> float:
+        """The user's function is not asked again about an active arm. It is `likely` to be that one."""
+        if self.site(likely) == site:
+            return self._means[likely]
         same = np.flatnonzero((self.sites() == site).all(axis=1))
         return self._means[same[0]] if len(same) else mean_at(self.problem, site)
 

@@ -108,13 +108,13 @@ def play(
             f"{horizon:.3g} times in the regret; give Problem(best=...) if you know it"
         )
 
-    stops = np.union1d(rounds, [horizon])
+    stops = rounds if rounds[-1] == horizon else np.append(rounds, horizon)
     regrets, simple_regrets, active = np.empty(len(stops)), np.empty(len(stops)), np.empty_like(stops)
     for at, stop in enumerate(stops.tolist()):
         match.advance(stop)
         regrets[at], simple_regrets[at], active[at] = match.regret(), match.simple_regret(), len(match.counts)
-    end = match.moment()
-    excess = match.excess(highest := float(end.true_means.max()))
+    sites, true_means = match.sites(), match.true_means()
+    excess = match.excess(highest := float(true_means.max()))
     regrets += stops * excess
     return Run(
         policy=policy,
@@ -125,16 +125,16 @@ def play(
         slack=slack,
         best=highest if excess else match.best(),
         regret=float(regrets[-1]),
-        arms=end.arms,
-        counts=end.counts,
-        means=end.means,
-        true_means=end.true_means,
+        arms=match.geometry.arms(sites),
+        counts=match.counts,
+        means=match.means(),
+        true_means=true_means,
         rounds=rounds,
         curve=regrets[: len(rounds)],
         simple_regret=np.maximum(simple_regrets[: len(rounds)] + excess, 0.0),
         active=active[: len(rounds)],
         corruption=match.adversary.spent if match.adversary else 0.0,
-        _sites=end._sites,
+        _sites=sites,
         _feedback=feedback,
         _recommendation=match.recommendation(),
         **(match.traces() if trace else {}),

@@ -19,9 +19,9 @@ class StillMatch(Match):
         policy, problem, horizon, seed, engine, feedback = terms
         self.rewards = Rewards(problem, seed, seen_by(policy, problem.space))
         self.recommended: dict[Site, float] = {}  # the true means of those so far
-        player: Any = start_engine(engine, policy, self.briefing, self.rewards, self.listener)
+        player: Any = start_engine(engine, policy, self.briefing, self.rewards)
         self.player = player
-        self.best_mean = problem.best
+        self.best_mean, self.gaps = problem.best, np.zeros(0)
         if trace:
             self.played, self.drawn = np.empty(horizon, np.int64), np.empty(horizon)
             player.trace(self.played, self.drawn)
@@ -50,15 +50,17 @@ class StillMatch(Match):
         return max(0.0, mean - self.best())
 
     def regret(self) -> float:
-        return float((self.counts * (self.best_mean - self.true_means())).sum())
+        if len(self.gaps) < len(self.counts):
+            self.gaps = self.best_mean - self.true_means()
+        return float(np.add.reduce(self.counts * self.gaps))
 
     def simple_regret(self) -> float:
-        return self.best() - self.recommendation()[1]
+        return self.best_mean - self.recommendation()[1]
 
     def recommendation(self) -> tuple[Site, float]:
         site = self.rewards.problem_site(self.player.recommend())
         if site not in self.recommended:
-            self.recommended[site] = self.rewards.true_mean(site)
+            self.recommended[site] = self.rewards.true_mean(site, int(self.counts.argmax()))
         return site, self.recommended[site]
 
     def sites(self) -> Floats:

@@ -1,6 +1,5 @@
 """A match whose means depend on a context or on the round, so that the user's mean is called in each."""
 
-import dataclasses
 import itertools
 import statistics
 from collections import defaultdict
@@ -36,7 +35,7 @@ class VaryingMatch(Match):
         super().__init__(terms, progress, trace)
         policy, problem, horizon, seed, engine, feedback = terms
         start = start_twin if engine == "reference" else start_rule
-        self.rule = start(policy, dataclasses.replace(self.briefing, listener=self.listener))
+        self.rule = start(policy, self.briefing)
         self.seen = geometry_of(seen_by(policy, problem.space))  # whose sites the rule gives
         self.contexts = draw_contexts(problem, np.random.default_rng([seed, CONTEXTS]))
         self.judged = typical_contexts(problem, JUDGED_CONTEXTS, np.random.default_rng([seed, JUDGING]))
