@@ -37,6 +37,7 @@ include "_kernels/step.pxi"
 include "_kernels/blocks.pxi"
 include "_kernels/row_search.pxi"
 include "_kernels/leap_brackets.pxi"
+include "_kernels/leap_ceilings.pxi"
 include "_kernels/leap.pxi"
 include "_kernels/leap_elimination.pxi"
 

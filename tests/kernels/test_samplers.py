@@ -99,7 +99,7 @@ def test_twins_draw_the_same(kernel, sampler, cases):
 @pytest.mark.parametrize(("half", "successes"), HALVES)
 def test_draws_side_by_side_are_those_made_one_by_one(half, successes):
     tried = _core.try_left_halves(7, DRAWS, half, successes)
-    settled = ~np.isnan(tried)
+    settled = np.isfinite(tried)
     np.testing.assert_array_equal(tried[settled], _core.sample_left_half(7, DRAWS, half, successes)[settled])
     if min(successes, 2 * half - successes) > 100:
         assert settled.mean() > 0.8

@@ -26,6 +26,8 @@ cdef struct Gauge:
     # Gives an upper bound on an arm's present radius, which is less than `need` if the radius is. A need of
     # EXACT asks for the radius itself, which in the leap engine costs far more; ROUGH for any close bound.
     double (*radius)(void* owner, Py_ssize_t arm, double need) except -1.0 nogil
+    # Guesses the level at which the arm's radius will fall below `need`: the lower, the later. May be NULL.
+    double (*outlook)(void* owner, Py_ssize_t arm, double need) noexcept nogil
     void* owner
 
 

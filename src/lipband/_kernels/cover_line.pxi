@@ -65,7 +65,11 @@ cdef class LineCover(PlacedCover):
                 continue
             if reached < middle < resumed:
                 return self.open_gap(cell, middle)
-            # All radii fall at about one rate, so a border in the middle of the overlap lasts longest.
+            # All radii fall at about one rate, so without an outlook the middle of the overlap lasts longest.
+            if self.gauge.outlook != NULL and from_left.arm != NONE and from_right.arm != NONE:
+                middle = self.lasting_border(
+                    from_left.arm, from_right.arm, max(resumed, claim.left), min(reached, claim.right)
+                )
             middle = min(max(middle, claim.left), claim.right)
             left_need = self.need_of(from_left.arm, claim.left, min(middle, reached))
             right_need = self.need_of(from_right.arm, max(middle, resumed), claim.right)
@@ -76,6 +80,25 @@ cdef class LineCover(PlacedCover):
         self.give(cell, from_left.arm, left_need)
         self.give(partner, from_right.arm, right_need)
         return 0
+
+    cdef double lasting_border(self, Py_ssize_t left, Py_ssize_t right, double low, double high) noexcept nogil:
+        """A point of two balls' overlap that both will let go at about the same time."""
+        cdef double border = 0.5 * (low + high), margin = (high - low) / 16, need, lead, move, room
+        cdef const double* centres = self.tree.centres
+        if not low < border < high:
+            return border
+        for _ in range(2):
+            need = distance_for(&self.norm, centres[right] - border)
+            lead = -self.gauge.outlook(self.gauge.owner, right, need)
+            need = distance_for(&self.norm, border - centres[left])
+            lead += self.gauge.outlook(self.gauge.owner, left, need)
+            # An index holds twice the radius, and what one ball is spared the other takes on.
+            move = centres[left] + reach_of(&self.norm, max(need - 0.25 * lead, 0.0)) - border
+            room = high - border if move > 0.0 else border - low
+            border += move / (1.0 + fabs(move / room))
+            # With the margin, each event takes a share of the overlap, however poor the guess.
+            border = max(border if border < high - margin else high - margin, low + margin)
+        return border
 
     cdef inline int holds(self, Py_ssize_t arm, double need) except -1 nogil:
         return need == 0.0 or self.reaches(arm, need)
@@ -88,7 +111,7 @@ cdef class LineCover(PlacedCover):
             farthest[0] = Level(direction * end, NONE)
             for arm in self.tree.found[:found]:
                 centre, reach = direction * self.tree.centres[arm], self.reach(arm)
-                if centre - reach <= direction * end and centre + reach > farthest.value:
+                if centre <= direction * end and centre + reach > farthest.value:
                     farthest[0] = Level(centre + reach, arm)
             if farthest.arm == NONE or not self.tighten(farthest.arm, EXACT if exactly else ROUGH):
                 return 0

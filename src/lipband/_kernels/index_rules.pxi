@@ -73,7 +73,7 @@ cdef class ZoomingRule(IndexRule):
     def __init__(self, Cover cover not None, int64_t horizon, double noise, radius, variance):
         self.cover, self.radius, self.variance = cover, radius, -1.0 if variance is None else variance
         self.width, self.horizon, self.noise = cover.width, horizon, noise
-        cover.pulse, cover.gauge = self.pulse, Gauge(radius_in_rule, <void*> self)
+        cover.pulse, cover.gauge = self.pulse, Gauge(radius_in_rule, NULL, <void*> self)
         self.own(&self.least)
         self.own(&self.dues)
 

@@ -11,7 +11,6 @@ cdef struct Track:
     int64_t measured   # with Bernstein's radius: the count up to which its least is known
     int64_t learned    # that era
     int64_t since      # the era at whose start its count was last set outright
-    int64_t ceiling    # a count that it cannot have passed while its index there is below `deepest`
     double need        # its ball's, when `due` was found
     int64_t due        # the event that its key in the queue is for
     int64_t key_count  # where the key's index stands in the row, if `exact`
@@ -23,11 +22,12 @@ cdef struct Era:
     Level floor  # the lowest level that it reached
 
 
-cdef double COARSEST = 1.0 / 4, FINEST = 1.0 / 2048  # grains; after the finest comes none
-
-
 cdef double radius_in_leap(void* leap, Py_ssize_t arm, double need) except -1.0 nogil:
     return (<Leap> leap).gauge(arm, need)
+
+
+cdef double outlook_in_leap(void* leap, Py_ssize_t arm, double need) noexcept nogil:
+    return (<Leap> leap).outlook(arm, need)
 
 
 @cython.final
@@ -37,6 +37,7 @@ cdef class Leap(Engine):
     cdef RowSearch search
     cdef RowSearch radii      # searches Bernstein's radii in place of the indices
     cdef Brackets brackets
+    cdef Ceilings ceilings
     cdef Track* tracks
     cdef int64_t horizon
 
@@ -51,10 +52,6 @@ cdef class Leap(Engine):
     cdef double lull                # every arm but the newest began this era below this value
     cdef Era* eras                  # the past ones that no later one went below, so with rising floors
     cdef Py_ssize_t era_count
-
-    cdef Ranking ceilings           # by the index at the ceiling
-    cdef int64_t ceiling_total
-    cdef double grain               # by about this share a ceiling may be higher than it need be
     cdef double deepest             # the lowest level of this phase
 
     def __init__(self, IndexRule rule, TreeTable table, listener, int64_t horizon):
@@ -62,12 +59,13 @@ cdef class Leap(Engine):
         self.zooming = rule if isinstance(rule, ZoomingRule) else None
         self.search = RowSearch(rule, table)
         if self.zooming is not None:
-            self.zooming.cover.gauge = Gauge(radius_in_leap, <void*> self)
+            self.zooming.cover.gauge = Gauge(radius_in_leap, outlook_in_leap, <void*> self)
+            if not isinstance(self.zooming.radius, float):
+                self.zooming.cover.gauge.outlook = NULL  # without a formula for due counts it would not pay
             if self.zooming.radius == "bernstein":
                 self.radii = RowSearch(rule, table)
                 self.radii.bonus = &self.zooming.ball
-        self.brackets = Brackets(self.search)
-        self.events, self.ceilings = Ranking(), Ranking()
+        self.brackets, self.ceilings, self.events = Brackets(self.search), Ceilings(self.search), Ranking()
         self.own(&self.tracks)
         self.own(&self.eras)
 
@@ -93,9 +91,9 @@ cdef class Leap(Engine):
         if self.zooming is not None:
             self.zooming.begin_phase()
             self.stop = min(self.stop, self.zooming.phase_end - start + 1)
-        self.known = self.ceiling_total = self.era_count = 0
+        self.known = self.era_count = 0
         self.events.clear()
-        self.ceilings.clear()
+        self.ceilings.clear(self.stop)
         self.era += 1
         self.floor, self.deepest, self.mover, self.newborn = TOP, INFINITY, NONE, False
         self.lull = INFINITY
@@ -103,7 +101,7 @@ cdef class Leap(Engine):
         return self.cover_the_rest() if self.zooming is not None else 0
 
     cdef int run_phase_to(self, int64_t rounds) except -1 nogil:
-        self.grain = COARSEST
+        self.ceilings.grain = COARSEST
         while self.known < rounds:
             self.pulse.rounds = max(self.pulse.rounds, self.phase_start + self.known)
             if not self.newborn:
@@ -136,7 +134,7 @@ cdef class Leap(Engine):
             track.key_count, track.exact = lowest.count, True
             self.events.move(key.arm, lowest.index)
         self.floor, self.deepest, self.mover = key, min(self.deepest, key.value), key.arm
-        self.move_on(key.arm, Point(track.due, self.search.index_at(key.arm, track.due)))
+        self.move_on(key.arm, Point(track.due, INFINITY))
         track.due, track.need = 0, INFINITY
         self.zooming.cover.release(key.arm)
         self.mend()
@@ -175,14 +173,17 @@ cdef class Leap(Engine):
             bound = Point(0, self.floor.value)  # while it stays above that, no other arm gets a play
         if arm == self.table.size - 1 and self.lull < bound.index:
             bound = Point(0, self.lull)  # likewise
-        cdef int64_t step = 1  # a row's total is found sooner at a multiple of a power of two
-        while step < (due - track.now.count) >> 10:
-            step *= 2
-        cdef Point last = Point((due - 1) & -step, self.search.index_at(arm, (due - 1) & -step))
+        cdef Point last = self.shortly_before(arm, due)
         if last.index < bound.index:
             bound = last
         track.key_count = bound.count
         self.events.move(arm, bound.index)
+
+    cdef inline Point shortly_before(self, Py_ssize_t arm, int64_t due) noexcept nogil:
+        cdef int64_t step = 1  # a row's total is found sooner at a multiple of a power of two
+        while step < (due - self.tracks[arm].now.count) >> 8:
+            step *= 2
+        return Point((due - 1) & -step, self.search.index_at(arm, (due - 1) & -step))
 
     cdef int begin_era(self) except -1 nogil:
         while self.era_count and not above(self.floor, self.eras[self.era_count - 1].floor):
@@ -192,7 +193,9 @@ cdef class Leap(Engine):
         self.era_count += 1
         self.era += 1
         self.tracks[self.mover].since = self.era
-        self.lull = nextafter(max(self.floor.value, self.tracks[self.mover].now.index), INFINITY)
+        cdef Point* moved = &self.tracks[self.mover].now
+        moved.index = self.search.index_at(self.mover, moved.count)
+        self.lull = nextafter(max(self.floor.value, moved.index), INFINITY)
         self.floor, self.mover = TOP, NONE
         self.zooming.admit()
         self.track_new_arms()
@@ -215,10 +218,10 @@ cdef class Leap(Engine):
         reserve(&self.tracks, self.table.size * sizeof(Track))
         self.brackets.hold(self.arms.first, self.table.size, self.phase_start)
         for arm in range(first, self.table.size):
-            self.tracks[arm] = Track(start, start, start, 0, 0, self.era, 0, INFINITY, 0, 0, False)
+            self.tracks[arm] = Track(start, start, start, 0, 0, self.era, INFINITY, 0, 0, False)
             self.events.add(arm, -INFINITY)
             if self.zooming is not None:
-                self.ceilings.add(arm, start.index)
+                self.ceilings.add(arm)
                 self.zooming.cover.balls[arm].mean = true_mean(&self.table.rows[arm])
         return 0
 
@@ -245,7 +248,7 @@ cdef class Leap(Engine):
     cdef int64_t catch_up(self, Py_ssize_t arm) noexcept nogil:
         cdef Track* track = &self.tracks[arm]
         cdef double threshold = self.threshold_now(arm)
-        if track.now.index >= threshold:
+        if arm != self.mover and track.now.index >= threshold:
             self.move_on(arm, self.search.first_below(arm, track.now.count, self.stop, threshold))
         return track.now.count
 
@@ -273,7 +276,7 @@ cdef class Leap(Engine):
         """Move the arm's track on to the first count with a smaller radius, if the arm has reached it."""
         cdef Track* track = &self.tracks[arm]
         cdef double threshold = self.threshold_now(arm)
-        if track.now.index < threshold:
+        if arm == self.mover or track.now.index < threshold:
             return
         if track.now.count <= track.witness.count and track.witness.index < threshold:
             if self.zooming.radius_at(arm, track.witness.count) >= need:
@@ -287,6 +290,19 @@ cdef class Leap(Engine):
         else:
             track.witness = found
 
+    cdef double outlook(self, Py_ssize_t arm, double need) noexcept nogil:
+        """See `Gauge`."""
+        cdef Track* track = &self.tracks[arm]
+        cdef int64_t due = self.zooming.due_for(need)
+        cdef double index = true_mean(&self.table.rows[arm]) + 2.0 * need
+        cdef Point last
+        if track.now.count < due < self.stop:
+            last = self.shortly_before(arm, due)
+            index = last.index - bonus_at(&self.arms.bonus, last.count) + 2.0 * need
+        if track.now.count <= track.witness.count < due:
+            index = min(index, track.witness.index)
+        return index if arm == self.mover else min(index, track.now.index, self.level_of(arm).value)
+
     cdef inline void move_on(self, Py_ssize_t arm, Point point) noexcept nogil:
         cdef Track* track = &self.tracks[arm]
         if track.learned < self.era:
@@ -299,35 +315,21 @@ cdef class Leap(Engine):
     cdef int seems_past(self, int64_t rounds) except -1 nogil:
         """Whether that many rounds seem to have been played. A no is certain: it comes from the ceilings."""
         cdef Py_ssize_t arm
-        cdef double likely_excess
-        while self.ceiling_total < rounds:
-            if self.ceilings.top().value < self.deepest:
+        while self.ceilings.total < rounds:
+            if self.ceilings.ranking.top().value < self.deepest:
                 return False
-            arm = self.ceilings.top().arm
-            self.set_ceiling(arm, max(self.tracks[arm].now.count, self.tracks[arm].ceiling), self.deepest)
+            arm = self.ceilings.ranking.top().arm
+            self.ceilings.lift(arm, self.tracks[arm].now.count, self.deepest)
         while True:
-            self.grain = self.grain / 8 if self.grain > FINEST else 0.0
-            self.ceiling_total = 0
+            self.ceilings.refine()
             for arm in range(self.arms.first, self.table.size):
-                self.tracks[arm].ceiling = 0
-                self.set_ceiling(arm, self.tracks[arm].now.count, self.threshold_now(arm))
-            if self.ceiling_total < rounds:
+                if self.ceilings.grain == 0.0:  # the checkpoint is near, and would need the count anyway
+                    self.catch_up(arm)
+                self.ceilings.renew(arm, self.tracks[arm].now, self.threshold_now(arm))
+            if self.ceilings.total < rounds:
                 return False
-            likely_excess = self.grain + 0.1 * sqrt(self.grain)  # by rounding up, and by dips within a grain
-            if not self.grain or self.ceiling_total > rounds * (1.0 + likely_excess):
+            if self.ceilings.seem_past(rounds):
                 return True
-
-    cdef int set_ceiling(self, Py_ssize_t arm, int64_t start, double threshold) except -1 nogil:
-        cdef Track* track = &self.tracks[arm]
-        cdef Point point = track.now
-        if point.index >= threshold or start > point.count:
-            self.search.guess(HUNCH if self.grain <= FINEST else 0.0, self.grain)
-            point = self.search.first_below(arm, start, self.stop, threshold)
-            self.search.be_sure()
-        self.ceiling_total = min(self.ceiling_total + point.count - track.ceiling, NEVER)
-        track.ceiling = point.count
-        self.ceilings.move(arm, point.index)
-        return self.pulse.spend(1)
 
     cdef int is_past(self, int64_t rounds) except -1 nogil:
         """Settle as if no arm were due, and say whether that round comes no later than the latest event."""
@@ -338,7 +340,7 @@ cdef class Leap(Engine):
         for arm in range(self.arms.first, self.table.size):
             self.catch_up(arm)
             self.pulse.spend(1)
-        self.grain = 0.0  # it is too close for coarse ceilings to tell
+        self.ceilings.grain = 0.0  # it is too close for coarse ceilings to tell
         return self.known >= rounds
 
     cdef int settle(self, int64_t rounds, double late) except -1 nogil:

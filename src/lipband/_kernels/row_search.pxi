@@ -30,7 +30,6 @@ cdef extern from "row_search.h" nogil:
 cdef double HUNCH = 6.0  # in place of SURPRISE, for a guess that is seldom wrong
 
 cdef enum:
-    FEW = 2                     # so many blocks are halved sooner one by one, and the table remembers those
     MOST_SUSPECTS = 96 * BATCH  # the halves of one batch for each length that a block can have
 
 
@@ -148,7 +147,7 @@ cdef class RowSearch:
             self.start = leaf.stop + 1
         self.list_spans()
         while self.suspect_count:
-            if self.suspect_count > FEW:
+            if self.suspect_count > 1:  # one block is halved sooner alone, and the table remembers it
                 self.halve_batch(self.take_batch())
             elif self.take():
                 self.halve(self.suspects[self.suspect_count])
@@ -263,16 +262,17 @@ cdef class RowSearch:
         cdef Block block
         cdef int64_t of_lefts[BATCH]
         cdef int64_t of_rights[BATCH]
-        cdef int i
+        cdef int i, rejected
         self.rule.pulse.work += 5 * count
         if not self.table.normal:
             try_to_halve(
                 self.row.key, starts.counts, stops.counts, starts.totals, stops.totals, count, middles.totals
             )
         for i in range(count):
-            if self.table.normal or middles.totals[i] != middles.totals[i]:
+            if self.table.normal or not fabs(middles.totals[i]) < INFINITY:
                 block = block_between(mark_at(starts, i), mark_at(stops, i))
-                middles.totals[i] = self.table.draw_middle(self.arm, block)
+                rejected = 2 if not self.table.normal and fabs(middles.totals[i]) == INFINITY else 0
+                middles.totals[i] = self.table.draw_middle(self.arm, block, rejected)
             set_mark(middles, i, self.mark(0.5 * (starts.counts[i] + stops.counts[i]), middles.totals[i]))
             self.consider_mark(mark_at(middles, i))
         if ignores_mean(self.bonus) and not self.table.normal:

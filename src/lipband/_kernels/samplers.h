@@ -97,8 +97,8 @@ static inline double attempt_split(uint64_t state, double middle, double odd, do
     return rejected ? otherwise : accepted ? middle + x : NAN;
 }
 
-/* The totals in the middle of some blocks of a row of coins, as `TreeTable.halve` gives them; or NaN for the
-   few that two attempts do not settle. */
+/* The totals in the middle of some blocks of a row of coins, as `TreeTable.halve` gives them. For the few that
+   two attempts do not settle, it is infinite if both were rejected, and otherwise NaN. */
 LIPBAND_CLONED_WIDE
 static void try_to_halve(uint64_t key, const double *start, const double *stop, const double *first,
                          const double *last, int count, double *__restrict totals) {
@@ -109,7 +109,7 @@ static void try_to_halve(uint64_t key, const double *start, const double *stop, 
         const double per_a = 1.0 / (middle + 1.0), curvature = per_a + 1.0 / (half - middle + 1.0);
         const double reach = sqrt(1.0 / (2.718281828459045 * curvature)) + 0.5;
         const uint64_t stream = branch(key, as_word(start[i] + half));
-        double drawn = attempt_split(stream + 2 * GOLDEN, middle, odd, per_a, curvature, reach, NAN);
+        double drawn = attempt_split(stream + 2 * GOLDEN, middle, odd, per_a, curvature, reach, INFINITY);
         drawn = attempt_split(stream, middle, odd, per_a, curvature, reach, drawn);
         totals[i] = first[i] + (successes > half ? half - drawn : drawn);
     }

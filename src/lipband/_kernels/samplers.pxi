@@ -169,7 +169,7 @@ def sample_left_half(uint64_t key, Py_ssize_t size, int64_t half, int64_t succes
 
 
 def try_left_halves(uint64_t key, int size, double half, double successes):
-    """`sample_left_half` by way of `try_to_halve`, so with NaN in places."""
+    """`sample_left_half` by way of `try_to_halve`, so not finite in places."""
     cdef double[:, ::1] ends = np.zeros((5, size + 8))
     cdef Py_ssize_t i
     for i in range(size + 8):

@@ -129,9 +129,10 @@ cdef class TreeTable(Table):
             return sqrt(<double> (span.stop - span.start)) * next_normal(&stream)
         return next_binomial(&stream, span.stop - span.start, row.chance)
 
-    cdef inline double draw_middle(self, Py_ssize_t arm, Block block) noexcept nogil:
+    cdef inline double draw_middle(self, Py_ssize_t arm, Block block, int rejected) noexcept nogil:
+        """So many attempts at it are known to be `rejected`."""
         cdef int64_t half = (block.stop - block.start) >> 1
-        cdef uint64_t stream = branch(self.rows[arm].key, block.start + half)
+        cdef uint64_t stream = branch(self.rows[arm].key, block.start + half) + 2 * rejected * GOLDEN
         if self.normal:
             return 0.5 * (block.first + block.last) + sqrt(0.5 * half) * next_normal(&stream)
         return block.first + next_left_half(&stream, half, <int64_t> (block.last - block.first))
@@ -140,7 +141,7 @@ cdef class TreeTable(Table):
         cdef int64_t middle = (block.start + block.stop) >> 1
         cdef Memo* memo = &self.memo[branch(self.rows[arm].key, middle) & self.memo_mask]
         if memo.count != middle or memo.arm != arm:
-            memo[0] = Memo(middle, arm, self.draw_middle(arm, block))
+            memo[0] = Memo(middle, arm, self.draw_middle(arm, block, 0))
         left[0] = Block(block.start, middle, block.first, memo.total)
         right[0] = Block(middle, block.stop, memo.total, block.last)
 
