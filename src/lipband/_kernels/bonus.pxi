@@ -120,8 +120,9 @@ cdef inline bint may_be_below(
         return False
     if needed > bonus.confidence * (least + part) * (room - part):
         return True
-    cdef double divergence = least * log_shortfall(width / least, log1p(width / least))
-    divergence += room * log_shortfall(-width / room, log1p(-width / room))
+    # The margin in `width` allows for log in place of the slower log1p.
+    cdef double divergence = least * log_shortfall(width / least, log(1.0 + width / least))
+    divergence += room * log_shortfall(-width / room, log(1.0 - width / room))
     return divergence * count > bonus.confidence
 
 

@@ -119,7 +119,7 @@ cdef class Brackets(Kernel):
                 odds = max(odds, self.of[pivot].low.count / max(self.rounds - self.missing, 1.0))
             step = self.step_within(self.width_of(pivot), excess, odds)
             level = Level(NAN, self.size)
-            if stalls < MOST_STALLS and self.has_noise():
+            if stalls < MOST_STALLS and self.has_noise() and not self.is_saturated(pivot):
                 if not has_highs:
                     level.value = self.level_ahead(tries, pivot)
                 elif DOMINANT * self.width_of(pivot) < width:
@@ -291,6 +291,11 @@ cdef class Brackets(Kernel):
             if self.variance_of(arm) > QUIET:
                 return True
         return False
+
+    cdef inline bint is_saturated(self, Py_ssize_t arm) noexcept nogil:
+        """KL-UCB's indices crowd under 1 at first, and a level there is a poor guide too."""
+        cdef double index = self.of[arm].low.index, mean = true_mean(&self.search.table.rows[arm])
+        return self.search.bonus.shape == KL_SHAPE and 1.0 - index < 0.2 * (index - mean)
 
     cdef double level_between(self, double share) noexcept nogil:
         """That share of the way down from the lows to `late`."""

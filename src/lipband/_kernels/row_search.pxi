@@ -324,10 +324,12 @@ cdef class RowSearch:
             at, doubtful = at + 8, doubtful >> 1
 
     cdef void scan_by_halves(self, Reader* reader, Block part) noexcept nogil:
-        """For coins, whose totals in a leaf can be read in any order."""
+        """For coins, whose totals can be read in any order. A part around the start is seldom ruled out."""
+        if part.stop < self.start or part.start + 1 >= self.stop:
+            return
         if part.stop - part.start == 1:
             self.consider(part.stop, part.last)
-        elif self.may_hold_better(part, COIN_LEAF):
+        elif part.start + 1 < self.start or self.may_hold_better(part, COIN_LEAF):
             self.table.advance(reader, (part.start + part.stop) >> 1)
             middle, total = reader.count, reader.total
             self.scan_by_halves(reader, Block(part.start, middle, part.first, total))
