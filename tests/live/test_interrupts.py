@@ -91,7 +91,11 @@ def test_many_interrupts(name, wanted, place, monkeypatch):
     snapshots_every(16, monkeypatch)
     rng, hits, span = np.random.default_rng(0), Counter(), 1e-3
     wanted = 200 if isinstance(place, str) else wanted  # a connection is made again after each
-    for life in itertools.takewhile(lambda _: hits.total() < wanted, range(300)):
+
+    def has_enough():
+        return hits.total() >= wanted and min(hits[call] for call in CALLS) > wanted / 100
+
+    for life in itertools.takewhile(lambda _: not has_enough(), range(300)):
         path = place and place.with_name(f"{life}.db")
         options = {"policy": POLICIES[name], "horizon": 10**5, "seed": life} | more
         bandit, spared = lb.Bandit(PRICES, path=path, **options), lb.Bandit(PRICES, **options)
@@ -118,8 +122,7 @@ def test_many_interrupts(name, wanted, place, monkeypatch):
         if path:
             with bandit, lb.Bandit.open(path, rebuild=True) as rebuilt:
                 assert summary(rebuilt) == summary(spared)
-    assert hits.total() >= wanted
-    assert min(hits[call] for call in CALLS) > wanted / 100
+    assert has_enough()
 
 
 CORRECTIONS = {
