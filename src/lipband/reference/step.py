@@ -17,6 +17,7 @@ class Step:
         self.activated: list[int] = []
         self.traces: Any = None
         self.post: Post | None = None
+        self.foreign = rule if isinstance(rule, ForeignRule) else None
 
     def trace(self, played: Any, drawn: Any) -> None:
         """Record each round's arm and draw in these arrays."""
@@ -70,10 +71,10 @@ class Step:
                 row.base * count + row.gain * total,
                 row.mean(total, count),
             )
-            if not isinstance(self.rule, ForeignRule):
+            if self.foreign is None:
                 self.rule.learn(arm, reward)
-            elif not self.rule.left:
-                self.report_run(self.rule)
+            elif not self.foreign.left:
+                self.report_run(self.foreign)
 
     def report_run(self, rule: ForeignRule) -> None:
         base, gain, _ = self.table.rows[rule.arm]

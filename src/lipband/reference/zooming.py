@@ -24,9 +24,6 @@ class Zooming(IndexRule):
         """The index is the mean so far plus twice the radius. A new arm with a small ball goes first."""
         return UNPLAYED if plays == 0 and self.radius(0) < 1 else 2 * self.radius(plays)
 
-    def ball(self, arm: int) -> float:
-        return self.radius(self.tallies[arm].peak)
-
     def select(self) -> int:
         self.keep_covered()
         return super().select()  # the selection rule: the active arm with the largest index
@@ -39,7 +36,7 @@ class Zooming(IndexRule):
             self.activate(site)
 
     def balls(self) -> list[float]:
-        return [self.ball(arm) for arm in range(self.first, len(self.sites))]
+        return [self.radius(tally.peak) for tally in self.tallies[self.first :]]
 
     def begin_phase(self) -> None:
         self.length = length = int(self.horizon or self.phase_end + 2)
@@ -88,6 +85,9 @@ class BernsteinZooming(Zooming):
 
     def ball(self, arm: int) -> float:
         return self.least.get(arm, self.least_radius(0, 0, 0))
+
+    def balls(self) -> list[float]:
+        return [self.ball(arm) for arm in range(self.first, len(self.sites))]
 
     def learn(self, arm: int, reward: float) -> None:
         self.recount(arm)
