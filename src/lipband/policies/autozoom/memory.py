@@ -169,7 +169,7 @@ class Memory:
         is_sound = (
             self.domain.geometry.holds(records.sites)
             and ((records.counts >= 1) & (records.counts <= saved.events)).all()
-            and np.isin(records.is_own, (0, 1)).all()
+            and ((records.is_own == 0) | (records.is_own == 1)).all()
             and (np.abs(records.means) <= LARGEST).all()
             and (records.scatter >= 0).all()
             and (np.abs(records.contexts) < 1e9).all()

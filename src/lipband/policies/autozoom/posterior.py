@@ -128,6 +128,8 @@ def _blocks(count: int) -> list[slice]:
 
 
 def _between(kernel: Kernel, these: Inputs, those: Inputs) -> Floats:
+    if len(these.arms) <= BLOCK:
+        return kernel.between(these, those)
     return np.concatenate([kernel.between(these.rows(rows), those) for rows in _blocks(len(these.arms))])
 
 

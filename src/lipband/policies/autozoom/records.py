@@ -104,10 +104,10 @@ class Records(NamedTuple):
 def distinct(rows: Floats) -> tuple[Ints, Ints]:
     """In sorted order, the last row with each value; and for each row, its value's place in that order."""
     order = np.lexsort(rows.T[::-1]) if rows.shape[1] else np.arange(len(rows))
-    is_last = np.ones(len(rows), bool)
-    is_last[:-1] = (rows[order[1:]] != rows[order[:-1]]).any(axis=1)
+    columns, is_last = rows.T.take(order, axis=1), np.ones(len(rows), bool)
+    is_last[:-1] = (columns[:, 1:] != columns[:, :-1]).any(axis=0)
     group = np.empty(len(rows), np.int64)
-    group[order] = np.cumsum(is_last) - is_last
+    group[order] = is_last.cumsum() - is_last
     return order[is_last], group
 
 
