@@ -6,15 +6,11 @@ The public interface is the names in `__all__` here, and in the modules that are
 import importlib
 from typing import TYPE_CHECKING
 
-from . import problems
 from ._version import __version__ as __version__
 from .live import Bandit, ClosedTrial, Estimate, Trial, Uplift
 from .policies import registry as _registry
 from .policies.autozoom import AutoZoom
 from .policies.custom import CustomPolicy, Plays
-from .policies.grid import MOSS, UCB1, Grid, SuccessiveElimination
-from .problems.noise import Bernoulli, Gaussian, Sampled
-from .problems.problem import Problem
 from .spaces import Box, Choice, Fields, Graph, Integers, Interval, Metric, Points, Space, Taxonomy
 
 __all__ = [
@@ -69,32 +65,38 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from . import files, lecture, plot, searches, theory
+    from . import files, lecture, plot, problems, searches, theory
     from .policies.baselines import KLUCB, Thompson
     from .policies.blin import BLiN
+    from .policies.grid import MOSS, UCB1, Grid, SuccessiveElimination
     from .policies.search import Search
     from .policies.taxonomy_zoom import TaxonomyZoom
     from .policies.trees import HCT, HOO, VHCT
     from .policies.zooming import Zooming
+    from .problems.noise import Bernoulli, Gaussian, Sampled
+    from .problems.problem import Problem
     from .search import Found, maximize, minimize
     from .simulation.compare import compare
     from .simulation.comparison import Comparison
     from .simulation.run import Run
     from .simulation.simulate import simulate
 else:
-    _SIMULATION = {"compare": "compare", "Comparison": "comparison", "Run": "run", "simulate": "simulate"}
+    _HOMES = {
+        **dict.fromkeys(["Bernoulli", "Gaussian", "Sampled"], "problems.noise"),
+        "Problem": "problems.problem",
+        **dict.fromkeys(["Found", "maximize", "minimize"], "search"),
+        **{name: f"simulation.{name.lower()}" for name in ("compare", "Comparison", "Run", "simulate")},
+    }
 
     def __getattr__(name: str) -> object:
         """Import these on first use, so that a live bandit starts quickly."""
-        if name in ("files", "lecture", "plot", "searches", "theory"):
-            return importlib.import_module(f".{name}", __name__)
-        if name in _registry.KINDS and name in __all__:
-            return _registry.kind_named(name)
-        if name in ("Found", "maximize", "minimize"):
-            return getattr(importlib.import_module(".search", __name__), name)
-        if name in _SIMULATION:
-            return getattr(importlib.import_module(f".simulation.{_SIMULATION[name]}", __name__), name)
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        if name in _HOMES:
+            found = getattr(importlib.import_module(f".{_HOMES[name]}", __name__), name)
+        else:
+            found = _registry.kind_named(name) or importlib.import_module(f".{name}", __name__)
+        return globals().setdefault(name, found)
 
     def __dir__() -> list[str]:
         return sorted({*globals(), *__all__})

@@ -202,6 +202,7 @@ def test_the_commands_import_nothing_slow():
         "for line in ('ask shop.db', 'tell shop.db 1 0', 'best shop.db', 'status shop.db'):\n"
         "    main(line.split(), standalone_mode=False)\n"
         "slow = {'scipy', 'matplotlib', 'rich', 'pandas', 'numpy.ma', 'numpy.polynomial', 'lipband.files'}\n"
+        "slow |= {'lipband.problems', 'lipband.policies.grid', 'lipband.cli.sources'}\n"
         "assert not slow & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)

@@ -1,5 +1,7 @@
 """Options that several commands share."""
 
+import functools
+from collections.abc import Callable
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
@@ -59,3 +61,7 @@ class Rounds(click.ParamType):  # type: ignore[type-arg]
 
 
 ROUNDS = Rounds()
+
+
+def with_options(options: list[Any]) -> Callable[[Any], Any]:
+    return lambda command: functools.reduce(lambda inner, option: option(inner), reversed(options), command)

@@ -8,7 +8,6 @@ from typing import Any
 from .. import _checks
 from .._types import EXTERNAL
 from .base import Policy
-from .grid import GridAlgorithm
 
 SEARCHES = "DOO", "SOO", "StoSOO", "SequOOL", "StroquOOL", "POO", "GPO"  # those of `lipband.searches`
 
@@ -87,7 +86,7 @@ def describe_policy(policy: object) -> dict[str, Any]:
     if type(policy) is not kind_named(type(policy).__name__):
         return {"kind": EXTERNAL}
     options = {name: getattr(policy, name) for name in _options(policy)}
-    parts = {name: describe_policy(part) for name, part in options.items() if isinstance(part, GridAlgorithm)}
+    parts = {name: describe_policy(part) for name, part in options.items() if name == "algorithm"}
     if {"kind": EXTERNAL} in parts.values() or not _survives_json(options | parts):
         return {"kind": EXTERNAL}
     return _described(type(policy).__name__, **options | parts)
