@@ -186,12 +186,12 @@ class Bandit:
         """
         place = None if context is None and self._contexts is None else context_site(self._contexts, context)
         region = None if within is None else Within(within, self._state.ledger.settings)
-        if self._warn_after:
+        if self._warn_after and self._state.ledger.asked >= self._warn_after:
             self._mind_horizon(1)
         with self._lock:
             if key is not None:
                 return self._trials.of(self._state.ask_once(checked_key(key), region, place))
-            return self._trials.of(self._state.ask(1, region, place)[0])
+            return self._trials.ask(region, place)
 
     def ask_many(self, count: int, *, context: Any = None, within: Any = None) -> list[Trial]:
         """The same trials as from several calls of `ask`, with one write to the file.

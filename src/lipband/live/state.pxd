@@ -29,6 +29,7 @@ cdef class State:
     cdef readonly Py_ssize_t _seen, _backlog, _spacing
 
     cpdef Asked open_trial(self, trial)
+    cpdef list ask(self, count, within, context)
     cdef _open_unnamed(self, count, within, context)
     cdef _open_named(self, key, within, context)
 

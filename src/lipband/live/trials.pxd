@@ -11,4 +11,5 @@ cdef class Trials:
     cdef State _state
     cdef object _contexts
 
+    cpdef ask(self, within, context)
     cpdef of(self, Asked asked)

@@ -2,9 +2,10 @@
 
 from typing import Any
 
+from .._types import Site
 from .events import Asked
 from .results import LazyTrial, Trial, TrialInContext
-from .state import State
+from .state import State, Within
 
 new = object.__new__
 set_id, set_arm = (vars(Trial)[name].__set__ for name in ("id", "arm"))
@@ -14,6 +15,9 @@ set_source = vars(LazyTrial)["_source"].__set__
 class Trials:
     def __init__(self, state: State) -> None:
         self._state, self._contexts = state, state.settings.context_geometry
+
+    def ask(self, within: Within | None, context: Site | None) -> Trial:
+        return self.of(self._state.ask(1, within, context)[0])
 
     def of(self, asked: Asked) -> Trial:
         trial: Any = new(Trial if asked.context is None else TrialInContext)
