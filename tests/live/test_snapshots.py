@@ -82,6 +82,16 @@ def test_every_policy_is_restored_without_the_log(name, path, replayed):
     assert replayed == []
 
 
+def test_a_fit_is_replayed_by_one_opening_only(path, replayed):
+    with lb.Bandit(lb.Interval(0, 1), seed=0, path=path) as bandit:
+        bandit.observe(np.linspace(0, 1, 100), np.linspace(0, 1, 100))
+        bandit.ask()  # which fits the model
+    for _ in range(3):
+        with lb.Bandit.open(path) as bandit:
+            bandit.ask()
+    assert replayed == [101, 102, 102, 103]
+
+
 def test_a_snapshot_that_the_log_contradicts_is_passed_over(path):
     bandit = lb.Bandit(PRICES, seed=0, path=path)
     play(bandit, 3)

@@ -50,6 +50,10 @@ class Learner:
     def prepare(self, region: Region | None) -> None:
         """Make the fit, if any, that the next decision would make."""
 
+    def has_fitted(self) -> bool:
+        """Whether events have cost it a fit since it was started or loaded."""
+        return False
+
     def estimate(self, context: Site | None, region: Region | None) -> tuple[Site, float, float] | None:
         """The best site now, with its mean and that mean's standard deviation, in the learner's units.
 

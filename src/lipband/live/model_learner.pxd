@@ -6,6 +6,7 @@ from .learner cimport Learner
 cdef class ModelLearner(Learner):
     cdef readonly Agent _agent
     cdef double _low, _span
+    cdef long long _plans_loaded
 
     cpdef decide(self, trial, region, context)
     cpdef apply(self, event)

@@ -15,7 +15,7 @@ class ModelLearner(Learner):
     def __init__(self, agent: Agent, scale: tuple[float, float]) -> None:
         super().__init__(can_save=True)
         self.can_amend = self.can_change = True
-        self._agent = agent
+        self._agent, self._plans_loaded = agent, 0
         self._low, self._span = scale
 
     def decide(self, trial: int, region: Region | None, context: Site | None) -> Site:
@@ -45,6 +45,9 @@ class ModelLearner(Learner):
     def prepare(self, region: Region | None) -> None:
         self._agent.prepare(region is not None)
 
+    def has_fitted(self) -> bool:
+        return self._agent.plans > self._plans_loaded
+
     def estimate(self, context: Site | None, region: Region | None) -> tuple[Site, float, float] | None:
         return self._agent.estimate(context, region)
 
@@ -53,6 +56,7 @@ class ModelLearner(Learner):
 
     def load(self, saved: Saved, open_trials: list[int]) -> None:
         self._agent.load(saved.under("policy's "))
+        self._plans_loaded = self._agent.plans
 
     def _scaled(self, reward: float | None) -> float | None:
         return None if reward is None else (reward - self._low) / self._span

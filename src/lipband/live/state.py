@@ -86,7 +86,7 @@ class State:
         if rebuild:
             self._replay(self.store.length())
         self.current()
-        if rebuild or self._backlog >= self._spacing:
+        if rebuild or self._backlog >= self._spacing or self.learner.has_fitted():
             self._take_snapshot()
 
     def open_trial(self, trial: int) -> Asked:
