@@ -13,17 +13,26 @@ from shop import BUYERS, seller, shop
 
 import lipband as lb
 
+
+def tied(mean):
+    return lambda: lb.Problem(lb.Interval(0, 1), lambda x: mean, best=mean, lipschitz=1)
+
+
 RUNS = {
     "leap, cone": (lb.Zooming(), lb.problems.cone, 1e15, "leap"),
     "leap, parabola": (lb.Zooming(), lb.problems.parabola, 1e12, "leap"),
     "leap, 2-D cone": (lb.Zooming(), lambda: lb.problems.cone(2), 1e12, "leap"),
     "leap, grid": (lb.Grid(), lb.problems.cone, 1e12, "leap"),
+    "leap, MOSS tied at 0": (lb.Grid(lb.MOSS()), tied(0.0), 1e10, "leap"),
+    "leap, UCB1 tied at 1": (lb.Grid(), tied(1.0), 1e12, "leap"),
+    "leap, UCB1 tied at a half": (lb.Grid(), tied(0.5), 1e10, "leap"),
     "step, cone": (lb.Zooming(), lb.problems.cone, 5e7, "step"),
     "step, 6-D cone": (lb.Zooming(), lambda: lb.problems.cone(6), 3e5, "step"),
     "step, HOO": (lb.HOO(), lb.problems.cone, 1e6, "step"),
     "step, HCT": (lb.HCT(), lb.problems.cone, 2e6, "step"),
     "step, Thompson": (lb.Grid(lb.Thompson()), lb.problems.cone, 5e5, "step"),
     "step, KL-UCB": (lb.Grid(lb.KLUCB()), lb.problems.cone, 5e5, "step"),
+    "step, KL-UCB tied near 1": (lb.Grid(lb.KLUCB()), tied(0.9999), 1e5, "step"),
     "step, AutoZoom": (lb.AutoZoom(), lb.problems.cone, 2e6, "step"),
     "reference": (lb.Zooming(), lb.problems.cone, 2e4, "reference"),
 }
@@ -34,6 +43,27 @@ def simulating():
         return seconds(lb.simulate, policy, problem(), horizon, seed=0, engine=engine, checkpoints=1)
 
     return {name: run(*case) for name, case in RUNS.items()}
+
+
+def repeated(times, policy, horizon, **options):
+    cone = lb.problems.cone()
+    return sum(seconds(lb.simulate, policy, cone, horizon, seed=seed, **options) for seed in range(times))
+
+
+def tiny():
+    return {
+        "zooming": repeated(300, lb.Zooming(), 100, checkpoints=1),
+        "grid, with a curve": repeated(200, lb.Grid(), 1000, checkpoints=25),
+        "zooming, delayed": repeated(300, lb.Zooming(), 100, checkpoints=1, delay=(1, 5)),
+    }
+
+
+def delayed():
+    return {
+        "fixed": repeated(1, lb.Zooming(), 2e6, delay=100),
+        "random, with losses": repeated(1, lb.Zooming(), 2e6, delay=(10, 1000), lost=0.1),
+        "batches": repeated(1, lb.Grid(), 2e6, batch=100),
+    }
 
 
 def in_memory():
@@ -52,10 +82,17 @@ def on_disk():
         with lb.Bandit.open(path) as bandit:
             took["observe"] = seconds(bandit.observe, prices, prices * (prices <= BUYERS))
             took["best"] = seconds(bandit.best)
-        return took | {"open": min(seconds(lambda: lb.Bandit.open(path).close()) for _ in range(5))}
+        took["open"] = opening(path)
+        with lb.Bandit.open(path) as bandit:
+            bandit.ask()
+        return took | {"open after a fit": opening(path)}
 
 
-@pytest.mark.parametrize("work", [simulating, in_memory, on_disk])
+def opening(path):
+    return min(seconds(lambda: lb.Bandit.open(path).close()) for _ in range(5))
+
+
+@pytest.mark.parametrize("work", [simulating, tiny, delayed, in_memory, on_disk])
 def test_nothing_is_slower(benchmark, work):
     ratios = benchmark.pedantic(beside_the_release, (work,))
     benchmark.extra_info.update(ratios)
