@@ -81,7 +81,9 @@ cdef class LineCover(PlacedCover):
         self.give(partner, from_right.arm, right_need)
         return 0
 
-    cdef double lasting_border(self, Py_ssize_t left, Py_ssize_t right, double low, double high) noexcept nogil:
+    cdef double lasting_border(
+        self, Py_ssize_t left, Py_ssize_t right, double low, double high
+    ) noexcept nogil:
         """A point of two balls' overlap that both will let go at about the same time."""
         cdef double border = 0.5 * (low + high), margin = (high - low) / 16, need, lead, move, room
         cdef const double* centres = self.tree.centres
