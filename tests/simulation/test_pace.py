@@ -1,3 +1,4 @@
+import math
 import time
 import warnings
 
@@ -6,12 +7,16 @@ import pytest
 
 import lipband as lb
 from lipband.simulation import pace
+from lipband.simulation.feedback import Feedback
+from lipband.simulation.match import Terms
+from lipband.simulation.still import StillMatch
 
 
-def first_warning(horizon, rounds_by, seconds=700, leaps=False):
+def first_warning(horizon, rounds_by, seconds=700, leaps=False, arms_by=lambda _: None):
     """Its time and text, on a made-up clock."""
     now = 0.0
     watch = pace.Pace(horizon, leaps, "it", "advice", lambda: now)
+    watch.foresee_arms = lambda _: arms_by(now)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         times = []
@@ -48,18 +53,59 @@ def test_a_shorter_one_is_not(horizon, rounds_by):
     assert first_warning(horizon, rounds_by) is None
 
 
-@pytest.mark.parametrize("slowness", [1, 2])
-def test_a_leap_that_gains_speed_is_not(slowness):
-    """As `Zooming` does on `cone(dim=6)`."""
-    seconds = slowness * np.array([0, 0.75, 1.5, 2.9, 4.5, 7, 11, 14, 40])
-    rounds = np.log([1e5, 3.5e6, 9e6, 2.8e7, 5e7, 1.2e8, 3.8e8, 9e8, 1e12])
-    assert first_warning(10**12, lambda t: np.exp(np.interp(t, seconds, rounds)), seconds[-1], True) is None
-
-
-@pytest.mark.parametrize(("horizon", "by"), [(10**15, 4), (5 * 10**10, 72)])
-def test_a_long_leap_is_announced_the_sooner_the_longer_it_is(horizon, by):
+@pytest.mark.parametrize("horizon", [10**15, 5 * 10**10])
+def test_a_long_leap_is_announced_as_early(horizon):
     when, _ = first_warning(horizon, lambda t: 1e7 * t**1.3, leaps=True)
-    assert when <= by
+    assert when <= 4
+
+
+@pytest.mark.parametrize(
+    ("arms_by", "warns"),
+    [
+        (lambda t: pace.Arms(1000 * t, 3e4), False),
+        (lambda t: pace.Arms(1000 * t, 3e5), True),
+        (lambda t: pace.Arms(1000 * t, math.inf), True),
+        (lambda t: pace.Arms(2e4 + t, 3e4), True),
+    ],
+    ids=["few more", "many more", "countless", "not where the time goes"],
+)
+def test_a_leap_is_judged_by_the_arms_that_it_still_needs(arms_by, warns):
+    assert (first_warning(10**15, lambda t: 1e7 * t**1.3, 10, True, arms_by) is not None) == warns
+
+
+@pytest.mark.parametrize(
+    ("policy", "problem", "horizon"),
+    [
+        (lb.Zooming(), lb.problems.cone(4), 10**12),
+        (lb.Zooming(), lb.problems.flat(2), 10**8),
+        (lb.Zooming(radius=0.3), lb.problems.parabola(2), 10**8),
+        (lb.Zooming(), lb.Problem(lb.Interval(0, 1).power(0.5), lambda _: 0.5, lipschitz=1, best=0.5), 10**8),
+    ],
+    ids=["cone", "flat", "parabola", "power"],
+)
+def test_the_number_of_arms_is_foreseen_early(policy, problem, horizon):
+    match = StillMatch(Terms(policy, problem, horizon, 0, "leap", Feedback()), None, False)
+    match.advance(min(horizon // 100, 10**7))
+    foreseen = match.pace.foresee_arms(match.rounds).at_horizon
+    match.advance(horizon)
+    assert foreseen == pytest.approx(len(match.counts), rel=0.3)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("engine", ["leap", "step"])
+def test_a_grid_that_is_slow_to_lay_out_is_announced(engine, monkeypatch):
+    asked = []
+
+    def mean(arm):
+        asked.append(arm)
+        assert len(asked) < 500, "it has not been warned of in time"
+        time.sleep(0.002)
+        return 0.5
+
+    monkeypatch.setattr(pace, "SETTLED", 0.1)
+    problem = lb.Problem(lb.Interval(0, 1), mean, lipschitz=1, best=0.5)
+    with pytest.raises(RuntimeWarning, match="the mean is slow for so many arms"):
+        lb.simulate(lb.Grid(size=10**6), problem, 10**7, engine=engine)
 
 
 class Slow:

@@ -9,7 +9,7 @@ cdef struct RunOfPlays:
 cdef class Engine(Kernel):
     """Plays a rule against a table. `listener(rounds)` is called every few milliseconds."""
 
-    cdef Rule rule
+    cdef readonly Rule rule
     cdef readonly Table table
     cdef Pulse pulse
 

@@ -57,12 +57,13 @@ class Match(ABC):
         self.adversary = None if corrupt is None else Adversary(corrupt, budget, terms.seed)
         name, length = name_of(terms.policy), readable.rounds(terms.horizon)
         subject = f"this run of {name}, of {length} rounds on the {terms.engine} engine,"
-        self.pace = pace = Pace(terms.horizon, terms.engine == "leap", subject, self.advice())
+        self.pace = Pace(terms.horizon, terms.engine == "leap", subject, self.advice())
+        listeners: list[Listener] = [progress, self.pace.note] if progress else [self.pace.note]
+        self.listeners = listeners
 
         def listener(rounds: int) -> None:
-            if progress:
-                progress(rounds)
-            pace.note(rounds)
+            for each in listeners:
+                each(rounds)
 
         self.listener, self.started = listener, time.monotonic()
         self.briefing = briefing_for(terms.problem, terms.horizon, terms.seed, listener)

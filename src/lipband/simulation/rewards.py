@@ -26,6 +26,10 @@ class Rewards:
         self._sites, self._means, self._at_zero, self._at_one = (array("d") for _ in range(4))
         self._width = geometry_of(problem.space).width
 
+    @property
+    def size(self) -> int:
+        return len(self._means)
+
     def table(self, horizon: int) -> _core.Table:
         if isinstance(self.problem.noise, Sampled):
             return _core.SampledTable(self._describe, self.seed, self._sample, self.problem.noise.bounded)

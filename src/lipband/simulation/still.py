@@ -6,10 +6,12 @@ from typing import Any
 import numpy as np
 
 from .._types import Floats, Ints, Site
-from ..policies import seen_by
+from ..policies import seen_by, traits_of
 from .engines import obstacle_to_leaping, start_engine
 from .feedback import Adversary
+from .foresight import foresee_arms
 from .match import Listener, Match, Terms
+from .pace import Pace
 from .rewards import Rewards
 
 
@@ -17,11 +19,16 @@ class StillMatch(Match):
     def __init__(self, terms: Terms, progress: Listener | None, trace: bool) -> None:
         super().__init__(terms, progress, trace)
         policy, problem, horizon, seed, engine, feedback = terms
-        self.rewards = Rewards(problem, seed, seen_by(policy, problem.space))
+        self.rewards = rewards = Rewards(problem, seed, seen_by(policy, problem.space))
         self.recommended: dict[Site, float] = {}  # the true means of those so far
         player: Any = start_engine(engine, policy, self.briefing, self.rewards)
         self.player = player
         self.best_mean, self.gaps = problem.best, np.zeros(0)
+        if engine == "leap":
+            self.pace.foresee_arms = partial(foresee_arms, self.terms, rewards)
+        if traits_of(policy).is_grid and engine != "reference":  # every arm is laid out before any round
+            layout = Pace(player.rule.size, False, self.pace.subject, "the mean is slow for so many arms")
+            self.listeners.append(lambda _: layout.note(rewards.size))
         if trace:
             self.played, self.drawn = np.empty(horizon, np.int64), np.empty(horizon)
             player.trace(self.played, self.drawn)
