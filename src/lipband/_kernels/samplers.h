@@ -27,8 +27,8 @@ static inline uint64_t branch(uint64_t key, uint64_t number) {
     return mix(key + (number + 1) * 0xD1B54A32D192ED03u);
 }
 
-/* Loops run on to a multiple of eight, which leaves no slow remainder. Their arrays must have the room. */
-static inline int padded(int count) { return (count + 7) & ~7; }
+/* Loops run on to a multiple of four, which leaves no slow remainder. Their arrays must have the room. */
+static inline int padded(int count) { return (count + 3) & ~3; }
 
 /* Casts for whole numbers under 2^52, by way of their bits, as AVX2 has no instruction for them. */
 static inline uint64_t bits_of(double x) {
@@ -92,8 +92,8 @@ static inline double attempt_split(uint64_t state, double middle, double odd, do
     double growth = 1.0 + y * (1.0 / 16 + y * (1.0 / 512));
     growth *= growth, growth *= growth, growth *= growth, growth *= growth; /* from exp(y - error) to exp(y) */
     const double spare = 1.0 - u * growth, error = 1e-9 + y * y * y * (1.0 / 1536);
-    const int rejected = (fabs(offset) >= middle + 0.5) | (spare < -1e-9);
-    const int accepted = (excess < 1.0) & ((spare - error) * (1.0 - excess) > y * excess);
+    const int64_t rejected = (fabs(offset) >= middle + 0.5) | (spare < -1e-9);
+    const int64_t accepted = (excess < 1.0) & ((spare - error) * (1.0 - excess) > y * excess);
     return rejected ? otherwise : accepted ? middle + x : NAN;
 }
 
