@@ -91,6 +91,30 @@ def test_the_number_of_arms_is_foreseen_early(policy, problem, horizon):
     assert foreseen == pytest.approx(len(match.counts), rel=0.3)
 
 
+def foreseen_after(rounds, policy, problem):
+    match = StillMatch(Terms(policy, problem, 10**6, 0, "leap", Feedback()), None, False)
+    match.advance(rounds)
+    return match.pace.foresee_arms(rounds)
+
+
+def test_a_finite_space_bounds_the_arms():
+    problem = lb.Problem(lb.Points(np.linspace(0, 1, 50)), np.full(50, 0.5), lipschitz=1)
+    assert foreseen_after(1, lb.Zooming(), problem) == (1, 50)
+
+
+@pytest.mark.filterwarnings("error")
+def test_an_infinite_radius_is_foreseen_quietly():
+    policy = lb.Zooming(radius=lambda plays, _: math.inf if plays < 1000 else 0.5)
+    assert foreseen_after(100, policy, lb.problems.flat()).now == 1
+
+
+def test_foresight_asks_an_anytime_radius_only_about_the_lengths_of_phases():
+    lengths = set()
+    policy = lb.Zooming(anytime=True, radius=lambda plays, length: lengths.add(length) or (plays + 1) ** -0.5)
+    foreseen_after(100, policy, lb.problems.cone())
+    assert lengths == {2**phase for phase in range(1, 20)}
+
+
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("engine", ["leap", "step"])
 def test_a_grid_that_is_slow_to_lay_out_is_announced(engine, monkeypatch):
