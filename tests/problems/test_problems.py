@@ -23,6 +23,10 @@ def test_a_ready_problem_knows_its_maximum(name):
     assert problem.best - cusp <= unknown.best <= problem.best + 1e-14
 
 
+def test_the_mean_in_an_older_pickle_of_pricing_is_found():
+    assert pickle.loads(b"clipband.problems.instances\n_revenue\n.")(22) == 11
+
+
 @pytest.mark.parametrize("name", sorted(set(READY) - {"garland", "double_sine"}))
 def test_a_ready_problem_meets_its_constant(name):
     problem, rng = READY[name], np.random.default_rng(0)

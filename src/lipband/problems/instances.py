@@ -260,6 +260,9 @@ def revenue(price: float, median: float = MEDIAN_VALUE) -> float:
     return price * math.erfc(math.log(price / median) / (0.5 * math.sqrt(2))) / 2
 
 
+_revenue = revenue  # its name in older pickles of `pricing()`
+
+
 def _himmelblau(point: Floats) -> float:
     x, y = point.tolist()
     return float(1 - ((x * x + y - 11) ** 2 + (x + y * y - 7) ** 2) / 890)
