@@ -8,6 +8,7 @@ import tempfile
 import threading
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -196,6 +197,18 @@ def test_a_writer_gives_up_on_a_lock_that_is_never_released(path, monkeypatch):
             bandit.ask()
         assert bandit.pending == []
     assert bandit.ask().id == 1
+
+
+def test_opening_gives_up_its_snapshot_sooner_than_wait_for_a_writer(path, monkeypatch):
+    with lb.Bandit(PRICES, seed=0, path=path) as bandit:
+        play(bandit, 30)
+    sql(path, "DELETE FROM snapshot")
+    pauses = [1.0]
+    monkeypatch.setattr(database, "time", SimpleNamespace(monotonic=lambda: sum(pauses), sleep=pauses.append))
+    with write_lock(path):
+        bandit = lb.Bandit.open(path)
+    assert 1 < sum(pauses) < 3
+    assert bandit.observations == 30
 
 
 @pytest.mark.parametrize("sync", ["OFF", pytest.param("FULL", marks=pytest.mark.slow)])

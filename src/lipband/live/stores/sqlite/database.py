@@ -88,6 +88,11 @@ class Database:
             time.sleep(PAUSE / 2)
         self.query("BEGIN IMMEDIATE")
 
+    def begin_optional(self) -> None:
+        """For work that can be left out, and so does not wait long for another writer."""
+        self.check_in_place()
+        self._run(self._connection or self._connect(), "BEGIN IMMEDIATE", patience=min(PATIENCE, 1))
+
     def commit(self) -> None:
         self.query("COMMIT")
         self._last_commit = time.monotonic()
@@ -107,7 +112,7 @@ class Database:
         """
         try:
             with suppress(OSError, ValueError):
-                self._run(self._connection or self._connect(), "BEGIN IMMEDIATE", patience=min(PATIENCE, 1))
+                self.begin_optional()
                 with closing(self._open("mode=rw")) as second:
                     self._configure(second)
                     self._run(second, "PRAGMA wal_checkpoint(PASSIVE)")

@@ -141,7 +141,7 @@ class SqliteStore(Store):
         data = snapshots.pack(snapshot.arrays)
         checksum = self._checksum(snapshot.position, data)
         try:
-            self.database.begin()
+            self.database.begin_optional()
             self.database.query("DELETE FROM snapshot")
             self.database.query("INSERT INTO snapshot VALUES (?, ?, ?)", snapshot.position, checksum, data)
             self.database.commit()
