@@ -177,10 +177,11 @@ def test_the_longest_wait_for_ctrl_c(benchmark, case):
         if moments[-1] - moments[0] > 3:
             raise KeyboardInterrupt
 
-    with pytest.raises(KeyboardInterrupt):
-        benchmark.pedantic(
-            eval, [f"lb.simulate(lb.Zooming(), lb.problems.{case}, progress=note)", {"lb": lb, "note": note}]
-        )
+    def run_until_interrupted():
+        with pytest.raises(KeyboardInterrupt):
+            eval(f"lb.simulate(lb.Zooming(), lb.problems.{case}, progress=note)", {"lb": lb, "note": note})
+
+    benchmark.pedantic(run_until_interrupted)
     benchmark.extra_info.update(seconds=float(np.diff(moments).max()))
     assert np.diff(moments).max() < 1
 
