@@ -181,7 +181,7 @@ cdef class Leap(Engine):
 
     cdef inline Point shortly_before(self, Py_ssize_t arm, int64_t due) noexcept nogil:
         cdef int64_t step = 1  # a row's total is found sooner at a multiple of a power of two
-        while step < (due - self.tracks[arm].now.count) >> 8:
+        while step < (due - self.tracks[arm].now.count) >> 6:
             step *= 2
         return Point((due - 1) & -step, self.search.index_at(arm, (due - 1) & -step))
 

@@ -3,7 +3,7 @@
 # An arm cannot pass a count whose index is under the level, so any such count is a *ceiling*. They are rough
 # at first, and are found afresh with a finer grain whenever they add up to the checkpoint.
 
-cdef double COARSEST = 1.0 / 4, FINEST = 1.0 / 2048  # grains; after the finest comes none
+cdef double COARSEST = 2.0, FINEST = 1.0 / 2048  # grains; after the finest comes none
 
 
 @cython.final
@@ -51,7 +51,7 @@ cdef class Ceilings(Kernel):
         return self.grain == 0.0 or self.total > rounds * (1.0 + likely_excess)
 
     cdef int seek(self, Py_ssize_t arm, int64_t start, double threshold) except -1 nogil:
-        self.search.guess(HUNCH if self.grain <= FINEST else 0.0, self.grain)
+        self.search.guess(HUNCH / 3 if self.grain <= FINEST else 0.0, self.grain)
         self.set(arm, self.search.first_below(arm, start, self.stop, threshold))
         self.search.be_sure()
         return self.search.rule.pulse.spend(1)
