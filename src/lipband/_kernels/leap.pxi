@@ -319,17 +319,20 @@ cdef class Leap(Engine):
             if self.ceilings.ranking.top().value < self.deepest:
                 return False
             arm = self.ceilings.ranking.top().arm
-            self.ceilings.lift(arm, self.tracks[arm].now.count, self.deepest)
+            self.ceilings.lift(arm, self.start_for_ceiling(arm), self.deepest)
         while True:
             self.ceilings.refine()
             for arm in range(self.arms.first, self.table.size):
-                if self.ceilings.grain == 0.0:  # the checkpoint is near, and would need the count anyway
-                    self.catch_up(arm)
-                self.ceilings.renew(arm, self.tracks[arm].now, self.threshold_now(arm))
+                self.ceilings.renew(arm, self.start_for_ceiling(arm), self.threshold_now(arm))
             if self.ceilings.total < rounds:
                 return False
             if self.ceilings.seem_past(rounds):
                 return True
+
+    cdef inline Point start_for_ceiling(self, Py_ssize_t arm) noexcept nogil:
+        if self.ceilings.grain == 0.0:  # the checkpoint is near, and would need the count anyway
+            self.catch_up(arm)
+        return self.tracks[arm].now
 
     cdef int is_past(self, int64_t rounds) except -1 nogil:
         """Settle as if no arm were due, and say whether that round comes no later than the latest event."""

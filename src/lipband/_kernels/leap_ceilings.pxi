@@ -13,7 +13,7 @@ cdef class Ceilings(Kernel):
     cdef Ranking ranking  # by the index there
     cdef int64_t total
     cdef int64_t stop     # no arm gets to this count
-    cdef double grain     # by about this share a ceiling may be higher than it need be
+    cdef double grain     # a ceiling may be higher than it need be by about this times itself
 
     def __init__(self, RowSearch search not None):
         self.search, self.ranking = search, Ranking()
@@ -28,11 +28,13 @@ cdef class Ceilings(Kernel):
         self.counts[arm] = 0
         return self.ranking.add(arm, self.search.bonus.unplayed)
 
-    cdef int lift(self, Py_ssize_t arm, int64_t reached, double deepest) except -1 nogil:
+    cdef int lift(self, Py_ssize_t arm, Point now, double deepest) except -1 nogil:
         """Move a ceiling on, and by enough that it lasts a while."""
-        cdef int64_t start = max(reached, self.counts[arm])
+        cdef int64_t start = max(now.count, self.counts[arm])
         self.total -= self.counts[arm]
-        return self.seek(arm, start + <int64_t> (0.5 * self.grain * start), deepest)
+        if now.index >= deepest:
+            now.count = start + <int64_t> (0.5 * self.grain * start)
+        return self.renew(arm, now, deepest)
 
     cdef inline void refine(self) noexcept nogil:
         """Every arm is then to be renewed."""
