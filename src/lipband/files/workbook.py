@@ -4,6 +4,7 @@ import io
 import zipfile
 import zlib
 from collections.abc import Callable, Sequence
+from functools import partial
 from xml.etree.ElementTree import ParseError
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum
@@ -24,9 +25,10 @@ def read_rows(
         workbook_guards.check_size(parts)
         with CalamineWorkbook.from_filelike(io.BytesIO(data)) as book:
             titles = [each.name for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
+            load = partial(book.get_sheet_by_name, load_merged_cells=True)
             if sheet is not None:
-                chosen = book.get_sheet_by_name(_named(sheet, titles))
-            elif sheets := [each for each in map(book.get_sheet_by_name, titles) if each.height]:
+                chosen = load(_named(sheet, titles))
+            elif sheets := [each for each in map(load, titles) if each.height]:
                 chosen = _choose(sheets, name, is_header)
             else:
                 return []
