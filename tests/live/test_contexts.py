@@ -215,6 +215,7 @@ def test_a_damaged_context_is_reported(statement, message, path):
     with lb.Bandit(PRICES, context=lb.Interval(0, 1), path=path) as bandit:
         bandit.tell(bandit.ask(context=0.5).id, 1)
         assert summary(lb.Bandit.open(path)) == summary(bandit)
+    sql(path, "DELETE FROM snapshot")  # or the damaged events would not be read
     sql(path, statement)
     with pytest.raises(ValueError, match=f"damaged .*{message}"):
         lb.Bandit.open(path)

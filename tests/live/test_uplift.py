@@ -58,7 +58,7 @@ def test_without_a_range_it_is_approximate():
 
 def test_bad_input_is_refused():
     with pytest.raises(ValueError, match="baseline and holdout"):
-        experiment(holdout=0).uplift()
+        lb.Bandit(lb.Interval(0, 1)).uplift()
     with pytest.raises(ValueError, match="confidence"):
         experiment().uplift(confidence=95)
 
