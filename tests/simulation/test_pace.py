@@ -161,3 +161,8 @@ def test_every_engine_is_watched(policy, problem, engine, advice, monkeypatch):
     monkeypatch.setattr(pace, "SETTLED", 0.1)
     with pytest.raises(RuntimeWarning, match=rf"10\^15 rounds on the {engine} engine, may take.*{advice}"):
         lb.simulate(policy, problem, 1e15, engine=engine, checkpoints=1)
+
+
+def test_a_grids_leap_is_not_advised_about_new_arms():
+    match = StillMatch(Terms(lb.Grid(), lb.problems.cone(), 100, 0, "leap", Feedback()), None, False)
+    assert "fewer arms or checkpoints" in match.pace.advice

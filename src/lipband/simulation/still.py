@@ -38,6 +38,8 @@ class StillMatch(Match):
 
     def advice(self) -> str:
         policy, problem, _, _, engine, feedback = self.terms
+        if engine == "leap" and traits_of(policy).is_grid:
+            return "it takes less with fewer arms or checkpoints"
         if engine == "leap":
             return "less, if it comes to need few new arms"
         obstacle = obstacle_to_leaping(policy, problem.noise, self.is_traced, feedback)
