@@ -43,21 +43,14 @@ cdef class Ceilings(Kernel):
     cdef int renew(self, Py_ssize_t arm, Point now, double threshold) except -1 nogil:
         """For an arm that stands at its first count from `now` below the threshold."""
         if now.index >= threshold:
-            return self.seek(arm, now.count, threshold)
-        self.set(arm, now)
+            self.search.guess(HUNCH / 3 if self.grain <= FINEST else 0.0, self.grain)
+            now = self.search.first_below(arm, now.count, self.stop, threshold)
+            self.search.be_sure()
+        self.counts[arm], self.total = now.count, min(self.total + now.count, NEVER)
+        self.ranking.move(arm, now.index)
         return self.search.rule.pulse.spend(1)
 
     cdef inline bint seem_past(self, int64_t rounds) noexcept nogil:
         """Whether the total is too far past them for a finer grain to bring it back."""
         cdef double likely_excess = self.grain + 0.1 * sqrt(self.grain)  # by rounding up, and by dips
         return self.grain == 0.0 or self.total > rounds * (1.0 + likely_excess)
-
-    cdef int seek(self, Py_ssize_t arm, int64_t start, double threshold) except -1 nogil:
-        self.search.guess(HUNCH / 3 if self.grain <= FINEST else 0.0, self.grain)
-        self.set(arm, self.search.first_below(arm, start, self.stop, threshold))
-        self.search.be_sure()
-        return self.search.rule.pulse.spend(1)
-
-    cdef inline void set(self, Py_ssize_t arm, Point point) noexcept nogil:
-        self.counts[arm], self.total = point.count, min(self.total + point.count, NEVER)
-        self.ranking.move(arm, point.index)
