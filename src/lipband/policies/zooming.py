@@ -143,7 +143,7 @@ class Zooming(Policy):
     def _radii(self, briefing: Briefing, counts: Ints, means: Floats) -> Floats:
         length, start = briefing.known_horizon(self), 0
         if self.anytime:
-            length = 1 << (int(counts.sum()) + 1).bit_length() - 1
+            length = phase_length(int(counts.sum()))
             start = length - 2
         low, high = briefing.reward_range
         radii = radii_after(self, briefing, length, counts, np.nan_to_num((means - low) / (high - low)))
@@ -151,6 +151,11 @@ class Zooming(Policy):
 
     def _horizon(self, briefing: Briefing) -> int:
         return 0 if self.anytime else briefing.known_horizon(self)
+
+
+def phase_length(rounds: int) -> int:
+    """Of the anytime form's phase that holds the last of so many rounds."""
+    return 1 << (rounds + 1).bit_length() - 1
 
 
 def radii_after(policy: Zooming, briefing: Briefing, length: int, counts: Ints, means: Floats) -> Floats:

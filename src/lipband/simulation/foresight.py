@@ -11,7 +11,7 @@ import numpy as np
 
 from .._types import Floats
 from ..policies import seen_by
-from ..policies.zooming import Zooming, radii_after
+from ..policies.zooming import Zooming, phase_length, radii_after
 from ..spaces import geometry_of
 from .match import Terms, briefing_for
 from .pace import Arms
@@ -30,7 +30,7 @@ def foresee_arms(terms: Terms, rewards: Rewards, rounds: int) -> Arms | None:
     means = (rewards.true_means() - low) / (high - low)
     gaps = max((problem.best - low) / (high - low), means.max()) - means
     counts = np.full(len(gaps), rounds // len(gaps) + 1)
-    length = 1 << (horizon + 1).bit_length() - 1 if policy.anytime else horizon  # of the last phase
+    length = phase_length(horizon) if policy.anytime else horizon
     c = 4 * counts * radii_after(policy, briefing_for(problem, horizon, seed), length, counts, means) ** 2
     level = level_after(rounds, lambda h: c / (h + gaps) ** 2)
 
